@@ -1,0 +1,169 @@
+use crate::error::BoxError;
+use crate::operator::flatten::{ConcatMap, FlatMap, Futures, infallible};
+use crate::operator::positive;
+use crate::protocol::{Flux, Publisher, Shareable};
+
+/// # Async closures
+///
+/// The closure is cloned for each item, so `move |id| async move { service.load(id).await }` compiles.
+impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
+    /// Replaces each item with the output of a future, one at a time.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::range(1, 3).map_async(|n| async move { n * 2 }).collect_list().block()?, [2, 4, 6]);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn map_async<U: Send + 'static, F>(self, f: impl FnOnce(T) -> F + Shareable) -> Flux<U, impl Publisher<U>>
+    where
+        F: Future<Output = U> + Send + 'static,
+    {
+        self.lift(ConcatMap(infallible(f)))
+    }
+
+    /// Like [`map_async`](Self::map_async), with up to `concurrency` futures at once and the results in order.
+    ///
+    /// ```text
+    /// -1-2------
+    /// map_async_ordered: 1 takes long, 2 does not
+    /// -------12-
+    /// ```
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # use std::time::Duration;
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() -> Result<(), BoxError> {
+    /// let slept = Flux::from_iter([30, 10]).map_async_ordered(2, |ms| async move {
+    ///     tokio::time::sleep(Duration::from_millis(ms)).await;
+    ///     ms
+    /// });
+    /// assert_eq!(slept.collect_list().await?, [30, 10]);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `concurrency` is zero.
+    #[doc(alias("buffered"))]
+    #[inline]
+    #[track_caller]
+    pub fn map_async_ordered<U: Send + 'static, F>(
+        self,
+        concurrency: usize,
+        f: impl FnOnce(T) -> F + Shareable,
+    ) -> Flux<U, impl Publisher<U>>
+    where
+        F: Future<Output = U> + Send + 'static,
+    {
+        self.lift(FlatMap::<_, true> { mapper: infallible(f), concurrency: positive("concurrency", concurrency) })
+    }
+
+    /// Like [`map_async`](Self::map_async), with up to `concurrency` futures at once and the results as they come.
+    ///
+    /// ```text
+    /// -1-2------
+    /// map_async_unordered: 1 takes long, 2 does not
+    /// ----2--1--
+    /// ```
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # use std::time::Duration;
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() -> Result<(), BoxError> {
+    /// let slept = Flux::from_iter([30, 10]).map_async_unordered(2, |ms| async move {
+    ///     tokio::time::sleep(Duration::from_millis(ms)).await;
+    ///     ms
+    /// });
+    /// assert_eq!(slept.collect_list().await?, [10, 30]);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `concurrency` is zero.
+    #[doc(alias("buffer_unordered"))]
+    #[inline]
+    #[track_caller]
+    pub fn map_async_unordered<U: Send + 'static, F>(
+        self,
+        concurrency: usize,
+        f: impl FnOnce(T) -> F + Shareable,
+    ) -> Flux<U, impl Publisher<U>>
+    where
+        F: Future<Output = U> + Send + 'static,
+    {
+        self.lift(FlatMap::<_, false> { mapper: infallible(f), concurrency: positive("concurrency", concurrency) })
+    }
+
+    /// Like [`map_async`](Self::map_async), and fails with the first error that a future gives.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let numbers = Flux::from_iter(["1", "2"]).try_map_async(|text| async move { text.parse::<i32>() });
+    /// assert_eq!(numbers.collect_list().block()?, [1, 2]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("and_then"))]
+    #[inline]
+    pub fn try_map_async<U: Send + 'static, E: Into<BoxError> + Send + 'static, F>(
+        self,
+        f: impl FnOnce(T) -> F + Shareable,
+    ) -> Flux<U, impl Publisher<U>>
+    where
+        F: Future<Output = Result<U, E>> + Send + 'static,
+    {
+        self.lift(ConcatMap(Futures(f)))
+    }
+
+    /// Like [`map_async_ordered`](Self::map_async_ordered); the first error cancels the other futures.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let numbers = Flux::from_iter(["1", "2"]).try_map_async_ordered(8, |text| async move { text.parse::<i32>() });
+    /// assert_eq!(numbers.collect_list().block()?, [1, 2]);
+    /// # ok(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `concurrency` is zero.
+    #[doc(alias("try_buffered"))]
+    #[inline]
+    #[track_caller]
+    pub fn try_map_async_ordered<U: Send + 'static, E: Into<BoxError> + Send + 'static, F>(
+        self,
+        concurrency: usize,
+        f: impl FnOnce(T) -> F + Shareable,
+    ) -> Flux<U, impl Publisher<U>>
+    where
+        F: Future<Output = Result<U, E>> + Send + 'static,
+    {
+        self.lift(FlatMap::<_, true> { mapper: Futures(f), concurrency: positive("concurrency", concurrency) })
+    }
+
+    /// Like [`map_async_unordered`](Self::map_async_unordered); the first error cancels the other futures.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let numbers = Flux::from_iter(["1", "x"]).try_map_async_unordered(8, |text| async move { text.parse::<i32>() });
+    /// assert!(numbers.block_last().is_err());
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `concurrency` is zero.
+    #[doc(alias("try_buffer_unordered"))]
+    #[inline]
+    #[track_caller]
+    pub fn try_map_async_unordered<U: Send + 'static, E: Into<BoxError> + Send + 'static, F>(
+        self,
+        concurrency: usize,
+        f: impl FnOnce(T) -> F + Shareable,
+    ) -> Flux<U, impl Publisher<U>>
+    where
+        F: Future<Output = Result<U, E>> + Send + 'static,
+    {
+        self.lift(FlatMap::<_, false> { mapper: Futures(f), concurrency: positive("concurrency", concurrency) })
+    }
+}

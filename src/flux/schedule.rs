@@ -1,0 +1,69 @@
+use crate::operator::positive;
+use crate::operator::thread::{PublishOn, SubscribeOn};
+use crate::protocol::{Flux, Lift, Publisher};
+use crate::scheduler::Scheduler;
+
+/// # Threads
+///
+/// These take a `Scheduler` or a reference to one.
+impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
+    /// Runs everything *downstream* on `scheduler`, up to the next `publish_on`. The upstream stays where it was, and
+    /// makes up to 256 items ahead.
+    ///
+    /// ```text
+    /// source -- map(f) -- publish_on(a) -- map(g) -- subscriber
+    /// '----- caller -----'             '------- a -------'
+    /// ```
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let thread = |_| std::thread::current().name().map(String::from);
+    /// let name = Flux::just(1).publish_on(Scheduler::single()).map(thread).block_first()?;
+    /// assert_eq!(name.as_deref(), Some("single-1"));
+    /// # ok(())
+    /// ```
+    #[doc(alias("publishOn", "observeOn", "observe_on"))]
+    pub fn publish_on(self, scheduler: impl Into<Scheduler>) -> Flux<T, Lift<P, PublishOn, T>> {
+        self.publish_on_with_prefetch(scheduler, PublishOn::PREFETCH)
+    }
+
+    /// Like [`publish_on`](Self::publish_on), with the upstream at most `prefetch` items ahead, and never over 4,096.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::range(1, 3).publish_on_with_prefetch(Scheduler::single(), 1).collect_list().block()?, [1, 2, 3]);
+    /// # ok(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `prefetch` is zero.
+    #[track_caller]
+    pub fn publish_on_with_prefetch(
+        self,
+        scheduler: impl Into<Scheduler>,
+        prefetch: usize,
+    ) -> Flux<T, Lift<P, PublishOn, T>> {
+        self.lift(PublishOn { scheduler: scheduler.into(), prefetch: positive("prefetch", prefetch) })
+    }
+
+    /// Subscribes on `scheduler`, and so runs the source there, and everything below it up to the first `publish_on`.
+    /// Of several, the one nearest the source wins.
+    ///
+    /// ```text
+    /// source -- map(f) -- subscribe_on(a) -- map(g) -- subscriber
+    /// '--------------------------- a ---------------------------'
+    /// ```
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let thread = |_| std::thread::current().name().map(String::from);
+    /// let name = Flux::just(1).map(thread).subscribe_on(Scheduler::single()).block_first()?;
+    /// assert_eq!(name.as_deref(), Some("single-1"));
+    /// # ok(())
+    /// ```
+    #[doc(alias("subscribeOn"))]
+    pub fn subscribe_on(self, scheduler: impl Into<Scheduler>) -> Flux<T, Lift<P, SubscribeOn, T>> {
+        self.lift(SubscribeOn(scheduler.into()))
+    }
+}

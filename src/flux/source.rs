@@ -1,0 +1,151 @@
+use crate::error::{BoxError, Error};
+use crate::operator::source::{self, Integer, IterSource, one_shot, publisher, stream_source};
+use crate::protocol::{Boxed, Flux, IntoFlux, Publisher};
+use crate::sync::Mutex;
+use futures::{Stream, StreamExt};
+use std::convert::Infallible;
+
+/// # Sources
+impl<T: Send + 'static> Flux<T> {
+    /// Emits one item, a clone for each subscriber.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::just(7).collect_list().block()?, [7]);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn just(item: T) -> Self
+    where
+        T: Clone,
+    {
+        Self::new(Boxed::just(item))
+    }
+
+    /// Completes without an item.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert!(Flux::<String>::empty().collect_list().block()?.is_empty());
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn empty() -> Self {
+        Self::new(Boxed::empty())
+    }
+
+    /// Fails with `error`, which may be any error or a message.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::<i32>::error("boom").block_last().unwrap_err().to_string(), "boom");
+    /// ```
+    #[doc(alias("throw"))]
+    pub fn error(error: impl Into<BoxError>) -> Self {
+        Self::new(Boxed::failed(Error::new(error)))
+    }
+
+    /// Never emits and never ends.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # use std::time::Duration;
+    /// let outcome = Flux::<i32>::never().block_first_timeout(Duration::from_millis(1));
+    /// assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Timeout);
+    /// ```
+    #[doc(alias("pending"))]
+    pub fn never() -> Self {
+        Self::new(Boxed::never())
+    }
+
+    /// Emits `count` consecutive integers, the first of which is `start`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::range(5, 3).collect_list().block()?, [5, 6, 7]);
+    /// # ok(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `count` is negative, or the last value does not fit the type.
+    #[inline]
+    #[track_caller]
+    pub fn range(start: T, count: T) -> Flux<T, impl Publisher<T>>
+    where
+        T: Integer,
+    {
+        Flux::new(source::range(start, count))
+    }
+
+    /// Emits the items of a collection or an iterator, which is cloned for each subscriber.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::from_iter(["a", "b"]).collect_list().block()?, ["a", "b"]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("fromIterable", "fromArray", "iter"))]
+    #[inline]
+    #[expect(clippy::should_implement_trait, reason = "`FromIterator` could be neither lazy nor fused")]
+    pub fn from_iter(
+        items: impl IntoIterator<Item = T, IntoIter: Send + 'static> + Clone + Send + 'static,
+    ) -> Flux<T, impl Publisher<T>> {
+        let items = Mutex::new(items);
+        Flux::new(publisher(move |_| IterSource(items.into_inner().into_iter())))
+    }
+
+    /// Like [`from_iter`](Self::from_iter) for items that cannot be cloned. A second subscriber gets an error.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// struct Row(i32);
+    /// let rows = Flux::once_iter(vec![Row(1), Row(2)]).map(|row| row.0);
+    /// assert_eq!(rows.clone().collect_list().block()?, [1, 2]);
+    /// assert_eq!(rows.block_last().unwrap_err().kind(), ErrorKind::AlreadyConsumed);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn once_iter(
+        items: impl IntoIterator<Item = T, IntoIter: Send + 'static> + Send + 'static,
+    ) -> Flux<T, impl Publisher<T>> {
+        Flux::new(one_shot(items, |items| IterSource(items.into_iter())))
+    }
+
+    /// Emits the items of a futures stream. A second subscriber gets an error; see [`defer`](Self::defer).
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::from_stream(futures::stream::iter([1, 2])).collect_list().block()?, [1, 2]);
+    /// # ok(())
+    /// ```
+    pub fn from_stream(stream: impl Stream<Item = T> + Send + 'static) -> Flux<T, impl Publisher<T>> {
+        Self::try_from_stream(stream.map(Ok::<T, Infallible>))
+    }
+
+    /// Like [`from_stream`](Self::from_stream) for a stream of results, whose first error ends the `Flux`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let numbers = Flux::try_from_stream(futures::stream::iter([Ok(1), Err("lost"), Ok(3)]));
+    /// assert_eq!(numbers.block_last().unwrap_err().to_string(), "lost");
+    /// ```
+    pub fn try_from_stream<E: Into<BoxError> + 'static>(
+        stream: impl Stream<Item = Result<T, E>> + Send + 'static,
+    ) -> Flux<T, impl Publisher<T>> {
+        Flux::new(one_shot(stream, stream_source))
+    }
+
+    /// Calls `make` for each subscriber, and subscribes to what it returns.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let numbers = Flux::defer(|| Flux::from_stream(futures::stream::iter([1, 2])));
+    /// assert_eq!(numbers.clone().concat_with(numbers).collect_list().block()?, [1, 2, 1, 2]);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn defer<Q: IntoFlux<Item = T>>(make: impl Fn() -> Q + Send + Sync + 'static) -> Flux<T, impl Publisher<T>> {
+        Self::defer_contextual(move |_| make())
+    }
+}

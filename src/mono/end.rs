@@ -1,0 +1,133 @@
+use crate::error::{Error, Result};
+use crate::operator::end::{self, Disposable};
+use crate::protocol::{IntoFlux, Mono, Publisher};
+use crate::scheduler::blocking::block_on;
+use futures::future::BoxFuture;
+use futures::stream::FusedStream;
+use std::time::Duration;
+
+/// # Subscribing
+impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
+    /// Starts the pipeline and calls `on_value` with its value; see [`Flux::subscribe`](crate::Flux::subscribe).
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let (send, seen) = std::sync::mpsc::channel();
+    /// Mono::just(1).subscribe(move |n| send.send(n).unwrap());
+    /// assert_eq!(seen.try_recv()?, 1);
+    /// # ok(())
+    /// ```
+    pub fn subscribe(self, on_value: impl FnOnce(T) + Send + 'static) -> Disposable {
+        self.subscribe_all(on_value, |error| error.report_unhandled(), || ())
+    }
+
+    /// Like [`subscribe`](Self::subscribe), with a callback for each way to end. `on_complete` also follows a value.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let (send, completed) = std::sync::mpsc::channel();
+    /// Mono::<i32>::empty().subscribe_all(|_| {}, |_| {}, move || send.send(true).unwrap());
+    /// assert!(completed.try_recv()?);
+    /// # ok(())
+    /// ```
+    pub fn subscribe_all(
+        self,
+        on_value: impl FnOnce(T) + Send + 'static,
+        on_error: impl FnOnce(Error) + Send + 'static,
+        on_complete: impl FnOnce() + Send + 'static,
+    ) -> Disposable {
+        let mut on_value = Some(on_value);
+        let on_next = move |value| {
+            if let Some(on_value) = on_value.take() {
+                on_value(value);
+            }
+        };
+        self.into_flux().subscribe_all(on_next, on_error, on_complete)
+    }
+
+    /// Subscribes, and gives the subscription as a futures stream of at most one result.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() -> Result<(), BoxError> {
+    /// use futures::TryStreamExt;
+    ///
+    /// assert_eq!(Mono::just(1).into_stream().try_collect::<Vec<_>>().await?, [1]);
+    /// # Ok(()) }
+    /// ```
+    pub fn into_stream(self) -> impl FusedStream<Item = Result<T>> + Send + Unpin {
+        self.into_flux().into_stream()
+    }
+
+    /// Waits for the value on this thread. It needs no runtime. An empty `Mono` is a `NoSuchElement` error.
+    ///
+    /// On an event loop, which is any tokio worker or a thread of `single`, `parallel` or `event_loop`, it fails at
+    /// once with [`ErrorKind::BlockingRefused`](crate::ErrorKind::BlockingRefused), unless the loop was built with
+    /// [`allow_block`](crate::EventLoopBuilder::allow_block).
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # use std::time::Duration;
+    /// assert_eq!(Mono::delay(Duration::from_millis(1)).block()?, 0);
+    ///
+    /// let on_a_loop = Mono::try_from_fn(|| Mono::just(1).block()).subscribe_on(Scheduler::parallel());
+    /// assert_eq!(on_a_loop.block().unwrap_err().kind(), ErrorKind::BlockingRefused);
+    /// # ok(())
+    /// ```
+    #[doc(alias("block_on"))]
+    #[inline]
+    pub fn block(self) -> Result<T> {
+        block_on(end::required_value(self), None)
+    }
+
+    /// Like [`block`](Self::block), but cancels and fails with a `Timeout` error after `limit`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # use std::time::Duration;
+    /// assert_eq!(Mono::just(1).block_timeout(Duration::from_secs(60))?, 1);
+    /// # ok(())
+    /// ```
+    pub fn block_timeout(self, limit: Duration) -> Result<T> {
+        block_on(end::required_value(self), Some(limit))
+    }
+
+    /// Like [`block`](Self::block), with `None` for an empty `Mono`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::<i32>::empty().block_optional()?, None);
+    /// # ok(())
+    /// ```
+    #[doc(alias("blockOptional"))]
+    pub fn block_optional(self) -> Result<Option<T>> {
+        block_on(end::optional_value(self), None)
+    }
+
+    /// Like [`block_timeout`](Self::block_timeout), with `None` for an empty `Mono`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # use std::time::Duration;
+    /// assert_eq!(Mono::just(1).block_optional_timeout(Duration::from_secs(60))?, Some(1));
+    /// # ok(())
+    /// ```
+    pub fn block_optional_timeout(self, limit: Duration) -> Result<Option<T>> {
+        block_on(end::optional_value(self), Some(limit))
+    }
+}
+
+/// Subscribes at the first poll. An empty `Mono` is a `NoSuchElement` error; see [`Mono::optional`].
+///
+/// # Cancel safety
+///
+/// Dropping the future cancels the subscription.
+impl<T: Send + 'static, P: Publisher<T>> IntoFuture for Mono<T, P> {
+    type Output = Result<T>;
+    type IntoFuture = BoxFuture<'static, Result<T>>;
+
+    #[inline]
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(end::required_value(self))
+    }
+}

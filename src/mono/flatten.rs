@@ -1,0 +1,83 @@
+use crate::error::BoxError;
+use crate::operator::once;
+use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+
+/// # Flattening
+impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
+    /// Goes on with the `Mono` that `f` makes of the value.
+    ///
+    /// ```text
+    /// --1|
+    /// flat_map(n => --n|)
+    /// ----1|
+    /// ```
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::just(2).flat_map(|n| Mono::just(n * 10)).block()?, 20);
+    /// # ok(())
+    /// ```
+    #[doc(alias("flatMap", "and_then"))]
+    #[inline]
+    pub fn flat_map<U: Send + 'static, Q: Publisher<U>>(
+        self,
+        f: impl FnOnce(T) -> Mono<U, Q> + Shareable,
+    ) -> Mono<U, impl Publisher<U>> {
+        self.flat_map_many(f).assume_mono()
+    }
+
+    /// Goes on with the `Flux` that `f` makes of the value.
+    ///
+    /// ```text
+    /// --2|
+    /// flat_map_many(n => -n-n|)
+    /// ---2-2|
+    /// ```
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::just(3).flat_map_many(|count| Flux::range(1, count)).collect_list().block()?, [1, 2, 3]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("flatMapMany"))]
+    #[inline]
+    pub fn flat_map_many<Q: IntoFlux>(
+        self,
+        f: impl FnOnce(T) -> Q + Shareable,
+    ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
+        self.into_flux().concat_map(once(f))
+    }
+
+    /// Replaces the value with the output of a future.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::just(2).map_async(|n| async move { n * 10 }).block()?, 20);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn map_async<U: Send + 'static, F>(self, f: impl FnOnce(T) -> F + Shareable) -> Mono<U, impl Publisher<U>>
+    where
+        F: Future<Output = U> + Send + 'static,
+    {
+        self.into_flux().map_async(f).assume_mono()
+    }
+
+    /// Like [`map_async`](Self::map_async), and fails if the future does.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::just("7").try_map_async(|text| async move { text.parse::<i32>() }).block()?, 7);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn try_map_async<U: Send + 'static, E: Into<BoxError> + Send + 'static, F>(
+        self,
+        f: impl FnOnce(T) -> F + Shareable,
+    ) -> Mono<U, impl Publisher<U>>
+    where
+        F: Future<Output = Result<U, E>> + Send + 'static,
+    {
+        self.into_flux().try_map_async(f).assume_mono()
+    }
+}

@@ -1,0 +1,34 @@
+use crate::operator::step::Settled;
+use crate::operator::thread::{PublishOn, SubscribeOn};
+use crate::protocol::{IntoFlux, Lift, Mono, Publisher};
+use crate::scheduler::Scheduler;
+
+/// # Threads
+impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
+    /// Runs everything *downstream* on `scheduler`; see [`Flux::publish_on`](crate::Flux::publish_on).
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let thread = |_| std::thread::current().name().map(String::from);
+    /// assert_eq!(Mono::just(1).publish_on(Scheduler::single()).map(thread).block()?.as_deref(), Some("single-1"));
+    /// # ok(())
+    /// ```
+    #[doc(alias("publishOn", "observeOn"))]
+    pub fn publish_on(self, scheduler: impl Into<Scheduler>) -> Mono<T, Lift<Settled<P>, PublishOn, T>> {
+        self.into_flux().publish_on(scheduler).assume_mono()
+    }
+
+    /// Runs the source on `scheduler`; see [`Flux::subscribe_on`](crate::Flux::subscribe_on).
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let thread = Mono::from_fn(|| std::thread::current().name().map(String::from));
+    /// let name = thread.subscribe_on(Scheduler::bounded_elastic()).block()?;
+    /// assert!(name.is_some_and(|name| name.starts_with("bounded-elastic-")));
+    /// # ok(())
+    /// ```
+    #[doc(alias("subscribeOn"))]
+    pub fn subscribe_on(self, scheduler: impl Into<Scheduler>) -> Mono<T, Lift<P, SubscribeOn, T>> {
+        self.lift(SubscribeOn(scheduler.into()))
+    }
+}

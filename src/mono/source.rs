@@ -1,0 +1,148 @@
+use crate::error::BoxError;
+use crate::operator::source::{self, FutureSource, LazyArc, one_shot, publisher};
+use crate::protocol::{BoxSource, Flux, Mono, Publisher};
+use futures::{FutureExt, Stream, future};
+use std::convert::Infallible;
+
+/// # Sources
+impl<T: Send + 'static> Mono<T> {
+    /// Gives `value`, a clone for each subscriber.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::just(7).block()?, 7);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn just(value: T) -> Self
+    where
+        T: Clone,
+    {
+        Flux::just(value).assume_mono()
+    }
+
+    /// Completes without a value.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::<i32>::empty().block_optional()?, None);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn empty() -> Self {
+        Flux::empty().assume_mono()
+    }
+
+    /// Fails with `error`, which may be any error or a message.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::<i32>::error("boom").block().unwrap_err().to_string(), "boom");
+    /// ```
+    pub fn error(error: impl Into<BoxError>) -> Self {
+        Flux::error(error).assume_mono()
+    }
+
+    /// Never gives a value and never ends.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # use std::time::Duration;
+    /// assert_eq!(Mono::<i32>::never().block_timeout(Duration::from_millis(1)).unwrap_err().kind(), ErrorKind::Timeout);
+    /// ```
+    pub fn never() -> Self {
+        Flux::never().assume_mono()
+    }
+
+    /// Like [`just`](Self::just) for a value that cannot be cloned. A second subscriber gets an error.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// struct Socket(u16);
+    /// assert_eq!(Mono::once(Socket(80)).block()?.0, 80);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn once(value: T) -> Mono<T, impl Publisher<T>> {
+        Mono::new(one_shot(value, |value| BoxSource::Ready(Some(value))))
+    }
+
+    /// Calls `f` for each subscriber. If it blocks, follow it with `subscribe_on(Scheduler::bounded_elastic())`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::from_fn(|| 6 * 7).block()?, 42);
+    /// # ok(())
+    /// ```
+    #[doc(alias("fromCallable", "fromSupplier", "lazy"))]
+    #[inline]
+    pub fn from_fn(f: impl Fn() -> T + Send + Sync + 'static) -> Mono<T, impl Publisher<T>> {
+        Self::try_from_fn(move || Ok::<T, Infallible>(f()))
+    }
+
+    /// Like [`from_fn`](Self::from_fn), and fails if `f` does.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let text = Mono::try_from_fn(|| std::fs::read_to_string("/no/such/file"));
+    /// assert!(text.block().unwrap_err().downcast_ref::<std::io::Error>().is_some());
+    /// ```
+    #[inline]
+    pub fn try_from_fn<E: Into<BoxError> + Send + 'static>(
+        f: impl Fn() -> Result<T, E> + Send + Sync + 'static,
+    ) -> Mono<T, impl Publisher<T>> {
+        let f = LazyArc::new(f);
+        Mono::new(publisher(move |_| FutureSource::new(future::lazy(move |_| f.into_handle()()))))
+    }
+
+    /// Gives the output of a future. A second subscriber gets an error; see [`defer`](Self::defer).
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::from_future(async { 42 }).block()?, 42);
+    /// # ok(())
+    /// ```
+    #[doc(alias("fromFuture"))]
+    #[inline]
+    pub fn from_future(future: impl Future<Output = T> + Send + 'static) -> Mono<T, impl Publisher<T>> {
+        Self::try_from_future(future.map(Ok::<T, Infallible>))
+    }
+
+    /// Like [`from_future`](Self::from_future), and fails if the future does.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::try_from_future(async { "42".parse::<i32>() }).block()?, 42);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn try_from_future<E: Into<BoxError> + Send + 'static>(
+        future: impl Future<Output = Result<T, E>> + Send + 'static,
+    ) -> Mono<T, impl Publisher<T>> {
+        Mono::new(one_shot(future, FutureSource::new))
+    }
+
+    /// Gives the first item of a futures stream, if any. A second subscriber gets an error.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::from_stream(futures::stream::iter([4, 5])).block()?, 4);
+    /// # ok(())
+    /// ```
+    pub fn from_stream(stream: impl Stream<Item = T> + Send + 'static) -> Mono<T, impl Publisher<T>> {
+        Flux::from_stream(stream).next()
+    }
+
+    /// Calls `make` for each subscriber, and subscribes to what it returns.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let answer = Mono::defer(|| Mono::from_future(async { 42 }));
+    /// assert_eq!(answer.clone().zip_with(answer).block()?, (42, 42));
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn defer<Q: Publisher<T>>(make: impl Fn() -> Mono<T, Q> + Send + Sync + 'static) -> Mono<T, impl Publisher<T>> {
+        Mono::new(source::defer(move |_| make().0))
+    }
+}

@@ -1,0 +1,99 @@
+//! One input of an operator that needs an item from each.
+
+use crate::error::{Error, Result};
+use crate::operator::flatten::PREFETCH;
+use crate::operator::thread::Local;
+use crate::protocol::{Source, Turn};
+use pin_project::pin_project;
+use std::collections::VecDeque;
+use std::pin::Pin;
+use std::task::Poll;
+
+/// A source, and the items read ahead from it.
+#[pin_project(!Unpin)]
+pub struct Input<S: Source> {
+    #[pin]
+    source: Option<Local<S>>,
+    /// Apart from `rest`, so that inputs that keep in step allocate nothing.
+    head: Option<S::Item>,
+    rest: VecDeque<S::Item>,
+    failure: Option<Error>,
+}
+
+impl<S: Source> Input<S> {
+    #[inline]
+    pub fn new(source: Local<S>) -> Self {
+        Self { source: Some(source), head: None, rest: VecDeque::new(), failure: None }
+    }
+
+    #[inline]
+    pub fn peek(&self) -> Option<&S::Item> {
+        self.head.as_ref()
+    }
+
+    #[inline]
+    pub fn pop(self: Pin<&mut Self>) -> Option<S::Item> {
+        let this = self.project();
+        std::mem::replace(this.head, this.rest.pop_front())
+    }
+
+    /// How the source ended, once no item of it is left.
+    #[inline]
+    pub fn end(&self) -> Option<Result<()>> {
+        (self.source.is_none() && self.head.is_none()).then(|| self.failure.clone().map_or(Ok(()), Err))
+    }
+
+    /// The source's error, even if items are left.
+    #[inline]
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+
+    /// Asks for an item unless one is waiting.
+    #[inline]
+    pub fn poll_head(self: Pin<&mut Self>, turn: Turn<'_>) {
+        if self.head.is_none() {
+            let _ = self.read(turn);
+        }
+    }
+
+    /// Reads up to the prefetch, which also brings an end or an error to light while another input is waited for.
+    pub fn read_ahead(mut self: Pin<&mut Self>, turn: Turn<'_>) {
+        turn.aside(|| {
+            while self.rest.len() + 1 < PREFETCH {
+                if self.as_mut().read(turn).is_pending() {
+                    return;
+                }
+            }
+            self.poll_progress(turn);
+        });
+    }
+
+    pub fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        if let Some(source) = self.project().source.as_pin_mut() {
+            source.poll_progress(turn);
+        }
+    }
+
+    /// Drops the source, and keeps its items.
+    pub fn cancel(self: Pin<&mut Self>) {
+        self.project().source.set(None);
+    }
+
+    /// Ready if an item came.
+    #[inline]
+    fn read(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
+        let mut this = self.project();
+        let Some(source) = this.source.as_mut().as_pin_mut() else { return Poll::Pending };
+        match std::task::ready!(source.poll_next(turn)) {
+            Some(Ok(item)) if this.head.is_none() => *this.head = Some(item),
+            Some(Ok(item)) => this.rest.push_back(item),
+            end => {
+                this.source.set(None);
+                *this.failure = end.and_then(Result::err);
+                return Poll::Pending;
+            }
+        }
+        Poll::Ready(())
+    }
+}

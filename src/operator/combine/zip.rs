@@ -1,0 +1,112 @@
+//! Pairs from two inputs.
+
+use super::input::Input;
+use crate::error::Error;
+use crate::operator::flatten::PREFETCH;
+use crate::operator::thread::{detach, isolate};
+use crate::protocol::{Flux, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
+use pin_project::pin_project;
+use std::pin::Pin;
+use std::task::Poll;
+
+pub struct ZipWith<U, Q>(pub Flux<U, Q>);
+
+impl<U, Q: Clone> Clone for ZipWith<U, Q> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: Send + 'static, U: Send + 'static, Q: Publisher<U>> Operator<T> for ZipWith<U, Q> {
+    type Out = (T, U);
+    type Source<P: Publisher<T>> = Zip<P::Source, Q::Source>;
+
+    #[inline]
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+        let left = Input::new(detach(upstream, scope, PREFETCH));
+        Zip { left, right: Input::new(isolate(self.0.0, scope.context(), PREFETCH)), has_waited: false }
+    }
+}
+
+#[pin_project(!Unpin)]
+pub struct Zip<A: Source, B: Source> {
+    #[pin]
+    left: Input<A>,
+    #[pin]
+    right: Input<B>,
+    has_waited: bool,
+}
+
+impl<A: Source, B: Source> Zip<A, B> {
+    #[inline]
+    fn is_paired(&self) -> bool {
+        self.left.peek().is_some() && self.right.peek().is_some()
+    }
+
+    fn failure(&self) -> Option<&Error> {
+        self.left.failure().or(self.right.failure())
+    }
+
+    /// The end, if no further pair can come. An error does not wait for its input's unpaired items.
+    #[inline]
+    fn end(&self) -> Option<Stop> {
+        match self.failure() {
+            Some(error) => Some(Stop::Failed(error.clone())),
+            None => self.left.end().or(self.right.end()).map(Stop::from),
+        }
+    }
+
+    fn read_ahead(self: Pin<&mut Self>, turn: Turn<'_>) {
+        let this = self.project();
+        *this.has_waited = true;
+        turn.note_overlap();
+        this.left.read_ahead(turn);
+        this.right.read_ahead(turn);
+    }
+}
+
+impl<A: Source, B: Source> Source for Zip<A, B> {
+    type Item = (A::Item, B::Item);
+
+    #[inline]
+    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<Self::Item>) -> Poll<Stop> {
+        loop {
+            let mut this = self.as_mut().project();
+            this.left.as_mut().poll_head(turn);
+            if this.left.end().is_none() {
+                turn.aside(|| this.right.poll_head(turn));
+            }
+            if !self.is_paired() {
+                if let Some(stop) = self.end() {
+                    return Poll::Ready(stop);
+                }
+                // After a yield the left input must wait for its next turn, or it would never give one up.
+                if turn.budget() == 0 {
+                    return turn.yield_now();
+                }
+                self.as_mut().read_ahead(turn);
+                if !self.is_paired() {
+                    return self.end().map_or(Poll::Pending, Poll::Ready);
+                }
+            }
+            let this = self.as_mut().project();
+            if this.left.pop().zip(this.right.pop()).is_some_and(|pair| sink(pair).is_break()) {
+                return Poll::Ready(Stop::Paused);
+            }
+        }
+    }
+
+    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
+        if !self.has_waited {
+            let this = self.project();
+            this.left.poll_progress(turn);
+            return this.right.poll_progress(turn);
+        }
+        self.as_mut().read_ahead(turn);
+        if self.left.end().is_some() || self.right.end().is_some() {
+            let this = self.project();
+            this.left.cancel();
+            this.right.cancel();
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! How an item becomes an inner source.
+
+use crate::error::BoxError;
+use crate::operator::source::FutureSource;
+use crate::operator::thread::{Local, isolate};
+use crate::protocol::{Context, IntoFlux, Publisher, Shareable, Source};
+use futures::FutureExt;
+use std::convert::Infallible;
+
+pub trait Mapper<T>: Shareable {
+    type Out: Send + 'static;
+    type Inner: Source<Item = Self::Out>;
+
+    /// An inner on another thread may make `prefetch` items before it is asked.
+    fn start(&mut self, item: T, context: &Context, prefetch: usize) -> Self::Inner;
+}
+
+/// A closure that returns a `Flux` or a `Mono`.
+#[derive(Clone)]
+pub struct Publishers<F>(pub F);
+
+impl<T, Q: IntoFlux, F: FnMut(T) -> Q + Shareable> Mapper<T> for Publishers<F> {
+    type Out = Q::Item;
+    type Inner = Local<<Q::Publisher as Publisher<Q::Item>>::Source>;
+
+    #[inline(always)]
+    fn start(&mut self, item: T, context: &Context, prefetch: usize) -> Self::Inner {
+        isolate((self.0)(item).into_flux().0, context, prefetch)
+    }
+}
+
+/// A closure that returns a future. It is cloned for each item, so that the future can own what it captured.
+#[derive(Clone)]
+pub struct Futures<F>(pub F);
+
+impl<T, U, E, Fut, F> Mapper<T> for Futures<F>
+where
+    U: Send + 'static,
+    E: Into<BoxError> + Send + 'static,
+    Fut: Future<Output = Result<U, E>> + Send + 'static,
+    F: FnOnce(T) -> Fut + Shareable,
+{
+    type Out = U;
+    type Inner = FutureSource<Fut>;
+
+    #[inline]
+    fn start(&mut self, item: T, _: &Context, _: usize) -> Self::Inner {
+        FutureSource::new(self.0.clone()(item))
+    }
+}
+
+/// [`Futures`] for futures that cannot fail.
+#[inline]
+pub fn infallible<T, Fut: Future<Output: Send + 'static> + Send + 'static>(
+    f: impl FnOnce(T) -> Fut + Shareable,
+) -> impl Mapper<T, Out = Fut::Output> {
+    Futures(move |item| f(item).map(Ok::<_, Infallible>))
+}

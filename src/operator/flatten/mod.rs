@@ -1,0 +1,17 @@
+//! Operators that start an inner source for each item.
+
+mod concat_map;
+mod flat_map;
+mod inners;
+mod mapper;
+mod wake_set;
+
+pub use concat_map::ConcatMap;
+pub use flat_map::{FlatMap, FlatMapSource};
+pub use mapper::{Futures, Mapper, Publishers, infallible};
+
+/// How many inners `flat_map` runs at once.
+pub const CONCURRENCY: usize = 256;
+
+/// How many items are read ahead from each input of `flat_map`, `merge` and `zip`.
+pub const PREFETCH: usize = 32;

@@ -1,0 +1,102 @@
+//! Subscribing to the same recipe again: the engine of `retry` and `repeat`.
+
+use super::then::noting_items;
+use crate::error::{Error, ErrorKind, Result};
+use crate::operator::thread::{Local, subscribe_late};
+use crate::protocol::{Context, Operator, Publisher, SavedScope, Scope, Shareable, Sink, Source, Stop, Turn};
+use pin_project::pin_project;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::pin::Pin;
+use std::task::{Poll, ready};
+
+/// Decides whether another attempt follows.
+pub trait Policy: Send + 'static {
+    fn on_end(&mut self, end: Result<()>, was_empty: bool) -> ControlFlow<Result<()>>;
+}
+
+impl<F: FnMut(Result<()>) -> ControlFlow<Result<()>> + Send + 'static> Policy for F {
+    fn on_end(&mut self, end: Result<()>, _: bool) -> ControlFlow<Result<()>> {
+        self(end)
+    }
+}
+
+pub fn retry<T: Send + 'static>(mut left: usize) -> impl Operator<T, Out = T> {
+    Redo(move |_: &Context| {
+        move |end: Result<()>| match left.checked_sub(1) {
+            Some(fewer) if end.is_err() => {
+                left = fewer;
+                Continue(())
+            }
+            _ => Break(end),
+        }
+    })
+}
+
+#[derive(Clone)]
+pub struct Redo<M>(pub M);
+
+impl<T: Send + 'static, R: Policy, M: FnOnce(&Context) -> R + Shareable> Operator<T> for Redo<M> {
+    type Out = T;
+    type Source<P: Publisher<T>> = RedoSource<P, P::Source, R>;
+
+    fn subscribe<P: Publisher<T>>(self, recipe: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+        let attempt = Some(Local::Fused(recipe.clone().subscribe(scope)));
+        let policy = (self.0)(scope.context());
+        RedoSource { attempt, recipe, policy, scope: scope.save(), is_empty: true, first_failure: None }
+    }
+}
+
+#[pin_project(!Unpin)]
+pub struct RedoSource<P, S: Source, R> {
+    #[pin]
+    attempt: Option<Local<S>>,
+    recipe: P,
+    policy: R,
+    scope: SavedScope,
+    is_empty: bool,
+    first_failure: Option<Error>,
+}
+
+impl<S: Source, P: Publisher<S::Item, Source = S>, R: Policy> Source for RedoSource<P, S, R> {
+    type Item = S::Item;
+
+    #[inline]
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<S::Item>) -> Poll<Stop> {
+        let mut this = self.project();
+        loop {
+            if let Some(attempt) = this.attempt.as_mut().as_pin_mut() {
+                let stop = ready!(attempt.poll_drain(turn, &mut noting_items(this.is_empty, sink)));
+                let Some(end) = stop.into_end() else { return Poll::Ready(Stop::Paused) };
+                this.attempt.set(None);
+                if let Err(error) = &end {
+                    if error.kind() == ErrorKind::AlreadyConsumed {
+                        return Poll::Ready(Stop::Failed(with_first_failure(error, this.first_failure.take())));
+                    }
+                    this.first_failure.get_or_insert_with(|| error.clone());
+                }
+                if let Break(end) = this.policy.on_end(end, std::mem::replace(this.is_empty, true)) {
+                    return Poll::Ready(end.into());
+                }
+            }
+            ready!(turn.poll_step());
+            if turn.is_interrupted() {
+                return Poll::Pending;
+            }
+            this.attempt.set(Some(subscribe_late(this.recipe.clone(), this.scope)));
+        }
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        if let Some(attempt) = self.project().attempt.as_pin_mut() {
+            attempt.poll_progress(turn);
+        }
+    }
+}
+
+/// A one-shot source cannot be retried, and must not hide why it was.
+#[cold]
+fn with_first_failure(consumed: &Error, first: Option<Error>) -> Error {
+    let explain =
+        |first| Error::caused_by(consumed.kind(), format!("{consumed}. Its first attempt failed with"), first);
+    first.map_or_else(|| consumed.clone(), explain)
+}

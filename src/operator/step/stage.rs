@@ -1,0 +1,78 @@
+//! The engine for rules that map, drop or fail on an item, and care nothing for the end.
+
+use crate::error::Result;
+use crate::protocol::{Context, Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn};
+use pin_project::pin_project;
+use std::ops::ControlFlow::{Break, Continue};
+use std::pin::Pin;
+use std::task::Poll;
+
+/// The operator that runs the rule made by `make` for each subscription.
+#[inline]
+pub fn stage<T: Send + 'static, U: Send + 'static, R>(
+    make: impl FnOnce(&Context) -> R + Shareable,
+) -> impl Operator<T, Out = U>
+where
+    R: FnMut(T) -> Result<Option<U>> + Send + 'static,
+{
+    Staged(make)
+}
+
+#[derive(Clone)]
+struct Staged<M>(M);
+
+impl<T: Send + 'static, U: Send + 'static, R, M> Operator<T> for Staged<M>
+where
+    M: FnOnce(&Context) -> R + Shareable,
+    R: FnMut(T) -> Result<Option<U>> + Send + 'static,
+{
+    type Out = U;
+    type Source<P: Publisher<T>> = Stage<P::Source, R>;
+
+    #[inline]
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+        let rule = (self.0)(scope.context());
+        Stage { upstream: upstream.subscribe(scope), rule }
+    }
+}
+
+#[pin_project(!Unpin)]
+struct Stage<S, R> {
+    #[pin]
+    upstream: S,
+    rule: R,
+}
+
+impl<U: Send + 'static, S: Source, R: FnMut(S::Item) -> Result<Option<U>> + Send + 'static> Source for Stage<S, R> {
+    type Item = U;
+
+    #[inline]
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<U>) -> Poll<Stop> {
+        let this = self.project();
+        let mut failure = None;
+        let polled = this.upstream.poll_drain(turn, &mut apply(this.rule, sink, &mut failure));
+        failure.map_or(polled, |error| Poll::Ready(Stop::Failed(error)))
+    }
+
+    #[inline]
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        self.project().upstream.poll_progress(turn);
+    }
+}
+
+#[inline]
+fn apply<T, U, E>(
+    rule: &mut impl FnMut(T) -> Result<Option<U>, E>,
+    sink: &mut impl Sink<U>,
+    failure: &mut Option<E>,
+) -> impl Sink<T> {
+    #[inline(always)]
+    move |item| match rule(item) {
+        Ok(Some(item)) => sink(item),
+        Ok(None) => Continue(()),
+        Err(error) => {
+            *failure = Some(error);
+            Break(())
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The first source of a segment that has a scheduler.
+
+use crate::error::Error;
+use crate::protocol::{Sink, Source, Stop, Turn};
+use pin_project::pin_project;
+use std::ops::ControlFlow::{Break, Continue};
+use std::pin::Pin;
+use std::task::Poll;
+
+/// Stops between two items when its task is cancelled or moved, and turns a scheduler's refusal into an error signal
+/// that `retry` and `on_error_resume` can act on.
+#[pin_project(!Unpin)]
+pub struct Head<S> {
+    #[pin]
+    source: S,
+    drained: bool,
+    rejection: Option<Error>,
+}
+
+impl<S> Head<S> {
+    pub fn new(source: S) -> Self {
+        Self { source, drained: false, rejection: None }
+    }
+}
+
+impl<S: Source> Source for Head<S> {
+    type Item = S::Item;
+
+    #[inline]
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<S::Item>) -> Poll<Stop> {
+        let this = self.project();
+        if turn.is_interrupted() {
+            return Poll::Pending;
+        }
+        *this.drained = true;
+        if let Some(error) = this.rejection.take().or_else(|| turn.take_rejection()) {
+            return Poll::Ready(Stop::Failed(error));
+        }
+        let mut interrupted = false;
+        let polled = this.source.poll_drain(turn, &mut until_interrupted(turn, sink, &mut interrupted));
+        if interrupted { Poll::Pending } else { polled }
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        let this = self.project();
+        // Later on, the operators below may be waiting for ever, so the task fails as a whole instead.
+        if !*this.drained && this.rejection.is_none() {
+            *this.rejection = turn.take_rejection();
+        }
+        if this.rejection.is_none() && !turn.is_interrupted() {
+            this.source.poll_progress(turn);
+        }
+    }
+}
+
+#[inline]
+fn until_interrupted<T>(turn: Turn<'_>, sink: &mut impl Sink<T>, interrupted: &mut bool) -> impl Sink<T> {
+    #[inline(always)]
+    move |item| {
+        sink(item)?;
+        if turn.is_interrupted() {
+            *interrupted = true;
+            return Break(());
+        }
+        Continue(())
+    }
+}

@@ -1,0 +1,14 @@
+//! Crossing threads.
+
+mod head;
+mod link;
+mod local;
+mod parker;
+mod publish_on;
+mod ring;
+mod subscribe_on;
+
+pub use link::{Demand, Receiver, link};
+pub use local::{Local, detach, isolate, subscribe_late};
+pub use publish_on::PublishOn;
+pub use subscribe_on::SubscribeOn;

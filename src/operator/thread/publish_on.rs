@@ -1,0 +1,36 @@
+//! Starts a new segment on a scheduler.
+
+use super::head::Head;
+use super::{Demand, Local, Receiver, link};
+use crate::protocol::{BoxSource, Operator, Publisher, Scope};
+use crate::scheduler::Scheduler;
+
+#[derive(Clone)]
+pub struct PublishOn {
+    pub scheduler: Scheduler,
+    pub prefetch: usize,
+}
+
+impl PublishOn {
+    pub const PREFETCH: usize = 256;
+}
+
+impl<T: Send + 'static> Operator<T> for PublishOn {
+    type Out = T;
+    type Source<P: Publisher<T>> = Local<Head<Receiver<T>>>;
+
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+        let subscribe = |scope: &mut Scope<'_>| BoxSource::new(upstream.subscribe(scope));
+        if self.scheduler.is_immediate() {
+            return Local::Boxed(subscribe(scope));
+        }
+        let (mut above, origin) = scope.above_cut();
+        let receiver = link(subscribe(&mut above), Demand::of::<T, P>(self.prefetch));
+        match above.home() {
+            Some(home) => home.admit(receiver.task()),
+            None => receiver.task().run_on(&*origin),
+        }
+        self.scheduler.place(scope);
+        Local::Fused(Head::new(receiver))
+    }
+}

@@ -1,0 +1,83 @@
+//! Moves a segment to a scheduler, and subscribes to its upstream there.
+
+use super::Local;
+use super::head::Head;
+use crate::error::Error;
+use crate::protocol::{BoxSource, Operator, Publisher, SavedScope, Scope, Sink, Source, Stop, Turn};
+use crate::scheduler::Scheduler;
+use pin_project::pin_project;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::pin::Pin;
+use std::task::Poll;
+
+#[derive(Clone)]
+pub struct SubscribeOn(pub Scheduler);
+
+impl<T: Send + 'static> Operator<T> for SubscribeOn {
+    type Out = T;
+    type Source<P: Publisher<T>> = Local<Head<Late<P, P::Source>>>;
+
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+        if self.0.is_immediate() {
+            return Local::Boxed(BoxSource::new(upstream.subscribe(scope)));
+        }
+        self.0.place(scope);
+        Local::Fused(Head::new(Late::Waiting(Some((upstream, scope.save().originating_here())))))
+    }
+}
+
+/// Subscribes at its first poll, which is on the scheduler.
+#[pin_project(!Unpin, project = Phase)]
+pub enum Late<P, S> {
+    Waiting(Option<(P, SavedScope)>),
+    Running(#[pin] S),
+}
+
+impl<S: Source, P: Publisher<S::Item, Source = S>> Late<P, S> {
+    /// `None` if the upstream has moved the segment to another scheduler.
+    #[inline]
+    fn source(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Option<Pin<&mut S>> {
+        if let Phase::Waiting(waiting) = self.as_mut().project() {
+            let (upstream, scope) = waiting.take()?;
+            self.set(Self::Running(upstream.subscribe(&mut scope.restore())));
+        }
+        match self.project() {
+            Phase::Running(source) if !turn.is_interrupted() => Some(source),
+            _ => None,
+        }
+    }
+}
+
+impl<S: Source, P: Publisher<S::Item, Source = S>> Source for Late<P, S> {
+    type Item = S::Item;
+
+    /// A panic upstream becomes an error signal here, where the operators below can still handle it.
+    #[inline]
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<S::Item>) -> Poll<Stop> {
+        let mut in_sink = false;
+        let drain = || {
+            self.source(turn).map_or(Poll::Pending, |source| source.poll_drain(turn, &mut marking(&mut in_sink, sink)))
+        };
+        catch_unwind(AssertUnwindSafe(drain)).unwrap_or_else(|panic| match in_sink {
+            true => resume_unwind(panic),
+            false => Poll::Ready(Stop::Failed(Error::from_panic(panic))),
+        })
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        if let Some(source) = self.source(turn) {
+            source.poll_progress(turn);
+        }
+    }
+}
+
+#[inline]
+fn marking<T>(in_sink: &mut bool, sink: &mut impl Sink<T>) -> impl Sink<T> {
+    #[inline(always)]
+    move |item| {
+        *in_sink = true;
+        let flow = sink(item);
+        *in_sink = false;
+        flow
+    }
+}

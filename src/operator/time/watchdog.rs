@@ -1,0 +1,157 @@
+//! `timeout` for an upstream on a scheduler, which may block its thread or find none free.
+//!
+//! The upstream runs as a task of its own, and the time is kept on the library's runtime. If the rest of the segment
+//! does not take the error promptly, its scheduler is too busy, and it moves to spare threads.
+
+use super::timeout::expired;
+use super::timer::deadline;
+use crate::operator::thread::{Demand, Receiver, link};
+use crate::protocol::{BoxSource, Home, Sink, Source, Stop, Task, Turn};
+use crate::scheduler::runtime;
+use crate::sync::Mutex;
+use std::ops::ControlFlow::Continue;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+use tokio::sync::Notify;
+use tokio::task::AbortHandle;
+use tokio::time::{Instant, sleep, sleep_until};
+
+const GRACE: Duration = Duration::from_millis(5);
+
+/// The first item is asked for at once: the segment may get no thread to ask on.
+pub fn guard<T: Send + 'static>(
+    upstream: BoxSource<T>,
+    single: bool,
+    limit: Duration,
+    home: &Arc<Home>,
+) -> BoxSource<T> {
+    let watch = Arc::new(Watch { limit, state: Mutex::default(), armed: Notify::new() });
+    watch.arm(&mut watch.state.lock());
+    let answering = BoxSource::new(Answering { upstream, watch: watch.clone() });
+    let receiver = link(answering, if single { Demand::Single } else { Demand::FirstAhead });
+    home.admit(receiver.task());
+    let dog = runtime::library().spawn(watch.clone().keep_time(receiver.task().clone(), home.clone()));
+    BoxSource::new(Guarded { receiver, watch, taken: 0, dog: dog.abort_handle() })
+}
+
+struct Watch {
+    limit: Duration,
+    state: Mutex<State>,
+    armed: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    /// Set while the upstream owes a signal.
+    due: Option<Instant>,
+    answers: u64,
+    expired: bool,
+    consumer: Option<Waker>,
+}
+
+/// The real time, even where the caller's runtime has a paused clock.
+fn now() -> Instant {
+    std::time::Instant::now().into()
+}
+
+impl Watch {
+    fn arm(&self, state: &mut State) {
+        state.due = deadline(now(), self.limit);
+        self.armed.notify_one();
+    }
+
+    /// Whether the signal came in time.
+    fn answer(&self) -> bool {
+        let mut state = self.state.lock();
+        state.due = None;
+        state.answers += 1;
+        !state.expired
+    }
+
+    async fn keep_time(self: Arc<Self>, upstream: Arc<Task>, home: Arc<Home>) {
+        loop {
+            let due = {
+                let mut state = self.state.lock();
+                state.expired = state.due.is_some_and(|due| due <= now());
+                if state.expired {
+                    break;
+                }
+                state.due
+            };
+            match due {
+                Some(due) => sleep_until(due).await,
+                None => self.armed.notified().await,
+            }
+        }
+        upstream.cancel();
+        let consumer = self.state.lock().consumer.take();
+        consumer.into_iter().for_each(Waker::wake);
+        // Taking the error drops `Guarded`, which aborts this task.
+        sleep(GRACE).await;
+        home.evacuate(None);
+    }
+}
+
+/// Stops the clock where the signal is made, however long the consumer then waits for a thread.
+struct Answering<T> {
+    upstream: BoxSource<T>,
+    watch: Arc<Watch>,
+}
+
+impl<T: Send + 'static> Source for Answering<T> {
+    type Item = T;
+
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+        let Self { upstream, watch } = self.get_mut();
+        match Pin::new(upstream).poll_drain(turn, &mut |item| if watch.answer() { sink(item) } else { Continue(()) }) {
+            Poll::Ready(Stop::Complete | Stop::Failed(_)) if !watch.answer() => {
+                Poll::Ready(Stop::Failed(expired(watch.limit)))
+            }
+            polled => polled,
+        }
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        Pin::new(&mut self.get_mut().upstream).poll_progress(turn);
+    }
+}
+
+struct Guarded<T> {
+    receiver: Receiver<T>,
+    watch: Arc<Watch>,
+    taken: u64,
+    dog: AbortHandle,
+}
+
+impl<T: Send + 'static> Source for Guarded<T> {
+    type Item = T;
+
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+        let Self { receiver, watch, taken, .. } = self.get_mut();
+        let polled = Pin::new(receiver).poll_drain(turn, &mut |item| {
+            *taken += 1;
+            sink(item)
+        });
+        if polled.is_pending() {
+            let mut state = watch.state.lock();
+            if state.expired {
+                return Poll::Ready(Stop::Failed(expired(watch.limit)));
+            }
+            state.consumer = Some(turn.waker().clone());
+            if state.answers == *taken && state.due.is_none() {
+                watch.arm(&mut state);
+            }
+        }
+        polled
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, _: Turn<'_>) {}
+}
+
+impl<T> Drop for Guarded<T> {
+    fn drop(&mut self) {
+        self.dog.abort();
+    }
+}

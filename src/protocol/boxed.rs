@@ -1,0 +1,158 @@
+//! Recipes and subscriptions with their types erased.
+
+use super::{Publisher, Scope, Sink, Source, Stop, Turn, emit_last};
+use crate::error::Error;
+use crate::sync::Mutex;
+use std::any::Any;
+use std::ops::ControlFlow;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::Poll;
+
+/// The recipe of a plain `Flux<T>` or `Mono<T>`.
+pub struct Boxed<T>(Recipe<T>);
+
+/// The simplest recipes stand inline, since operators such as `flat_map` make one per item.
+enum Recipe<T> {
+    Just(Mutex<T>, fn(&T) -> T),
+    Empty,
+    Never,
+    Failed(Error),
+    Erased(Arc<dyn ErasedPublisher<T>>),
+}
+
+impl<T: Send + 'static> Boxed<T> {
+    pub(crate) fn new(publisher: impl Publisher<T>) -> Self {
+        Self(Recipe::Erased(Arc::new(publisher)))
+    }
+
+    #[inline]
+    pub(crate) fn just(value: T) -> Self
+    where
+        T: Clone,
+    {
+        Self(Recipe::Just(Mutex::new(value), T::clone))
+    }
+
+    #[inline]
+    pub(crate) fn empty() -> Self {
+        Self(Recipe::Empty)
+    }
+
+    #[inline]
+    pub(crate) fn never() -> Self {
+        Self(Recipe::Never)
+    }
+
+    #[inline]
+    pub(crate) fn failed(error: Error) -> Self {
+        Self(Recipe::Failed(error))
+    }
+
+    /// The recipe that was boxed, if it is a `P`.
+    pub(crate) fn downcast<P: Publisher<T>>(self) -> Result<P, Self> {
+        match self.0 {
+            Recipe::Erased(erased) if (&*erased as &dyn Any).is::<P>() => {
+                let any: Arc<dyn Any + Send + Sync> = erased;
+                Ok(Arc::unwrap_or_clone(any.downcast().expect("the type was checked")))
+            }
+            other => Err(Self(other)),
+        }
+    }
+}
+
+impl<T> Clone for Boxed<T> {
+    fn clone(&self) -> Self {
+        Self(match &self.0 {
+            Recipe::Just(value, clone) => Recipe::Just(Mutex::new(clone(&value.lock())), *clone),
+            Recipe::Empty => Recipe::Empty,
+            Recipe::Never => Recipe::Never,
+            Recipe::Failed(error) => Recipe::Failed(error.clone()),
+            Recipe::Erased(erased) => Recipe::Erased(erased.clone()),
+        })
+    }
+}
+
+impl<T: Send + 'static> Publisher<T> for Boxed<T> {
+    type Source = BoxSource<T>;
+
+    #[inline(always)]
+    fn subscribe(self, scope: &mut Scope<'_>) -> BoxSource<T> {
+        match self.0 {
+            Recipe::Just(value, _) => BoxSource::Ready(Some(value.into_inner())),
+            Recipe::Empty => BoxSource::Ready(None),
+            Recipe::Never => BoxSource::Never,
+            Recipe::Failed(error) => BoxSource::Failed(error),
+            Recipe::Erased(erased) => erased.subscribe_erased(scope),
+        }
+    }
+
+    #[inline]
+    fn into_boxed(self) -> Self {
+        self
+    }
+}
+
+trait ErasedPublisher<T>: Any + Send + Sync {
+    fn subscribe_erased(self: Arc<Self>, scope: &mut Scope<'_>) -> BoxSource<T>;
+}
+
+impl<T: Send + 'static, P: Publisher<T>> ErasedPublisher<T> for P {
+    fn subscribe_erased(self: Arc<Self>, scope: &mut Scope<'_>) -> BoxSource<T> {
+        BoxSource::new(Arc::unwrap_or_clone(self).subscribe(scope))
+    }
+}
+
+/// A subscription of any type.
+pub enum BoxSource<T> {
+    Ready(Option<T>),
+    Never,
+    Failed(Error),
+    Erased(Pin<Box<dyn ErasedSource<T>>>),
+}
+
+impl<T> Unpin for BoxSource<T> {}
+
+impl<T> BoxSource<T> {
+    pub fn new(source: impl Source<Item = T>) -> Self {
+        Self::Erased(Box::pin(source))
+    }
+}
+
+impl<T: Send + 'static> Source for BoxSource<T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+        match self.get_mut() {
+            Self::Ready(item) => emit_last(item.take(), sink),
+            Self::Never => Poll::Pending,
+            Self::Failed(error) => Poll::Ready(Stop::Failed(error.clone())),
+            Self::Erased(source) => source.as_mut().drain_erased(turn, sink),
+        }
+    }
+
+    #[inline]
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        if let Self::Erased(source) = self.get_mut() {
+            source.as_mut().progress_erased(turn);
+        }
+    }
+}
+
+type ErasedSink<'a, T> = &'a mut dyn FnMut(T) -> ControlFlow<()>;
+
+pub trait ErasedSource<T>: Send {
+    fn drain_erased(self: Pin<&mut Self>, turn: Turn<'_>, sink: ErasedSink<'_, T>) -> Poll<Stop>;
+    fn progress_erased(self: Pin<&mut Self>, turn: Turn<'_>);
+}
+
+impl<S: Source> ErasedSource<S::Item> for S {
+    fn drain_erased(self: Pin<&mut Self>, turn: Turn<'_>, mut sink: ErasedSink<'_, S::Item>) -> Poll<Stop> {
+        self.poll_drain(turn, &mut sink)
+    }
+
+    fn progress_erased(self: Pin<&mut Self>, turn: Turn<'_>) {
+        self.poll_progress(turn);
+    }
+}

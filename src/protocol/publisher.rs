@@ -1,0 +1,86 @@
+//! Cold recipes, and how an operator is put on top of one.
+
+use super::{Boxed, Flux, Scope, Source};
+use std::marker::PhantomData;
+
+/// `Clone + Send + Sync + 'static`: what a closure or a value needs to be part of a recipe.
+///
+/// Each subscription works on its own clone. Put what cannot be cloned in an `Arc`.
+pub trait Shareable: Clone + Send + Sync + 'static {}
+impl<T: Clone + Send + Sync + 'static> Shareable for T {}
+
+/// The recipe inside a [`Flux`] or a [`Mono`](crate::Mono).
+///
+/// Name it to take or return a fused pipeline, as in `Flux<T, impl Publisher<T>>`. Only this crate implements it.
+pub trait Publisher<T>: Shareable {
+    #[doc(hidden)]
+    type Source: Source<Item = T>;
+
+    /// Whether at most one item follows, so that it can cross threads in one slot.
+    #[doc(hidden)]
+    const SINGLE: bool = false;
+
+    #[doc(hidden)]
+    fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source;
+
+    #[doc(hidden)]
+    fn into_boxed(self) -> Boxed<T>
+    where
+        T: Send + 'static,
+    {
+        Boxed::new(self)
+    }
+}
+
+/// A [`Flux`] or a [`Mono`](crate::Mono), fused or boxed: what an operator takes as another input.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `Flux` or a `Mono`",
+    note = "for a plain value use `map`, for a future `map_async`, and for a stream `Flux::from_stream`"
+)]
+pub trait IntoFlux: Shareable {
+    /// The type of the items.
+    type Item: Send + 'static;
+
+    /// The recipe of the resulting `Flux`.
+    type Publisher: Publisher<Self::Item>;
+
+    /// The same signals, as a `Flux`.
+    fn into_flux(self) -> Flux<Self::Item, Self::Publisher>;
+}
+
+/// An operator. Its type never mentions its upstream's, which keeps compile time linear in a chain's length.
+///
+/// For the same reason a method of `Flux<T, P>` must not write a closure, whose type would mention `P`, unless it
+/// boxes its result. Closures come from free functions.
+pub trait Operator<T>: Shareable {
+    type Out: Send + 'static;
+    type Source<P: Publisher<T>>: Source<Item = Self::Out>;
+
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P>;
+}
+
+/// An operator on its upstream.
+pub struct Lift<P, O, T>(P, O, PhantomData<fn(T)>);
+
+impl<P, O, T> Lift<P, O, T> {
+    #[inline]
+    pub fn new(upstream: P, operator: O) -> Self {
+        Self(upstream, operator, PhantomData)
+    }
+}
+
+impl<P: Clone, O: Clone, T> Clone for Lift<P, O, T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self::new(self.0.clone(), self.1.clone())
+    }
+}
+
+impl<T: 'static, P: Publisher<T>, O: Operator<T>> Publisher<O::Out> for Lift<P, O, T> {
+    type Source = O::Source<P>;
+
+    #[inline]
+    fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
+        self.1.subscribe(self.0, scope)
+    }
+}

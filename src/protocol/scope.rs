@@ -1,0 +1,132 @@
+//! What `subscribe` carries up a chain, and the placement that it brings back.
+//!
+//! A *segment* is a run of operators between two thread cuts, polled as one task. `publish_on` and `subscribe_on`
+//! give their segment a [`Home`]; whoever consumes the segment then runs it there.
+
+use super::{Caller, Context, Executor, Home};
+use std::sync::Arc;
+
+/// The subscriber's side of a segment that is being subscribed to.
+pub struct Scope<'a> {
+    context: &'a Context,
+    /// Absent in most subscriptions, which so pay nothing for threads.
+    place: Option<Box<Place>>,
+}
+
+#[derive(Clone, Default)]
+struct Place {
+    /// With the home's epoch when this scope last had a say in it.
+    home: Option<(Arc<Home>, usize)>,
+    /// Where the part above the first `publish_on` runs, if a `subscribe_on` has said.
+    origin: Option<Arc<dyn Executor>>,
+    /// Runs that part otherwise.
+    caller: Option<Arc<Caller>>,
+    placements: usize,
+}
+
+impl<'a> Scope<'a> {
+    #[inline]
+    pub fn new(context: &'a Context) -> Self {
+        Self { context, place: None }
+    }
+
+    #[inline]
+    pub fn context(&self) -> &'a Context {
+        self.context
+    }
+
+    /// Whether no operator has asked for a scheduler.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.place.is_none()
+    }
+
+    #[inline]
+    pub fn home(&self) -> Option<&Arc<Home>> {
+        self.place.as_ref()?.home.as_ref().map(|(home, _)| home)
+    }
+
+    /// What the consumer of this segment must poll, besides the segment.
+    pub fn caller(&self) -> Option<&Arc<Caller>> {
+        self.place.as_ref()?.caller.as_ref()
+    }
+
+    /// Has this segment polled by `executor`.
+    pub fn place_on(&mut self, executor: Arc<dyn Executor>) {
+        let place = self.place.get_or_insert_default();
+        place.placements += 1;
+        match &place.home {
+            Some((home, epoch)) => home.move_to(executor, *epoch),
+            None => place.home = Some((Home::new(executor), 0)),
+        }
+    }
+
+    /// Subscribes, and tells whether that placed the segment.
+    #[inline]
+    pub fn watch_placement<S>(&mut self, subscribe: impl FnOnce(&mut Self) -> S) -> (S, bool) {
+        let placements = |scope: &Self| scope.place.as_ref().map_or(0, |place| place.placements);
+        let before = placements(self);
+        let source = subscribe(self);
+        (source, placements(self) != before)
+    }
+
+    /// Subscribes in the same segment with another context.
+    pub fn with_context<S>(&mut self, context: &Context, subscribe: impl FnOnce(&mut Scope<'_>) -> S) -> S {
+        let mut inner = Scope { context, place: self.place.take() };
+        let source = subscribe(&mut inner);
+        self.place = inner.place;
+        source
+    }
+
+    /// The scope of the segment above a `publish_on`, and what runs it if it gets no home.
+    pub fn above_cut(&mut self) -> (Self, Arc<dyn Executor>) {
+        let place = self.place.get_or_insert_default();
+        let origin = place.origin.get_or_insert_with(|| place.caller.insert(Arc::default()).clone()).clone();
+        let place = Place { origin: Some(origin.clone()), ..Place::default() };
+        (Self { context: self.context, place: Some(Box::new(place)) }, origin)
+    }
+
+    /// Keeps this scope for a subscription that happens later in the same segment.
+    pub fn save(&self) -> SavedScope {
+        SavedScope { context: self.context.clone(), place: self.place.clone() }
+    }
+}
+
+/// A [`Scope`] that outlives the call to `subscribe`.
+pub struct SavedScope {
+    context: Context,
+    place: Option<Box<Place>>,
+}
+
+impl SavedScope {
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Whether the segment is a task with a home, which a late subscription can move.
+    pub fn can_move(&self) -> bool {
+        self.place.as_ref().is_some_and(|place| place.home.is_some())
+    }
+
+    /// Runs the unplaced part above a later `publish_on` on the segment's present executor.
+    pub fn originating_here(mut self) -> Self {
+        if let Some(place) = &mut self.place {
+            place.origin = place.home.as_ref().map(|(home, _)| home.executor());
+        }
+        self
+    }
+
+    /// The scope as it was saved. It cannot undo an evacuation that has happened since.
+    pub fn restore(&self) -> Scope<'_> {
+        Scope { context: &self.context, place: self.place.clone() }
+    }
+
+    /// The scope for a new attempt, which may bring the segment back from an evacuation.
+    pub fn renew(&self) -> Scope<'_> {
+        let mut scope = self.restore();
+        if let Some((home, epoch)) = scope.place.as_mut().and_then(|place| place.home.as_mut()) {
+            *epoch = home.epoch();
+        }
+        scope
+    }
+}

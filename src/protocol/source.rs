@@ -1,0 +1,78 @@
+//! One running subscription.
+
+use super::Turn;
+use crate::error::{Error, Result};
+use std::ops::ControlFlow::{self, Break};
+use std::pin::Pin;
+use std::task::{Poll, ready};
+
+/// Takes items, and breaks when it wants no more for now.
+pub trait Sink<T>: FnMut(T) -> ControlFlow<()> {}
+impl<T, F: FnMut(T) -> ControlFlow<()> + ?Sized> Sink<T> for F {}
+
+/// Why [`Source::poll_drain`] stopped.
+pub enum Stop {
+    Complete,
+    Failed(Error),
+    /// The sink broke. A source says this whenever it does, even if that item was its last.
+    Paused,
+}
+
+impl Stop {
+    /// How the source ended, if it did.
+    #[inline]
+    pub fn into_end(self) -> Option<Result<()>> {
+        match self {
+            Self::Complete => Some(Ok(())),
+            Self::Failed(error) => Some(Err(error)),
+            Self::Paused => None,
+        }
+    }
+}
+
+impl From<Result<()>> for Stop {
+    #[inline]
+    fn from(end: Result<()>) -> Self {
+        end.map_or_else(Self::Failed, |()| Self::Complete)
+    }
+}
+
+/// One subscription. Whoever sees it end drops it at once, and never polls it again.
+pub trait Source: Send + Sized + 'static {
+    type Item: Send + 'static;
+
+    /// Pushes items into `sink` until it breaks, as `Iterator::try_fold` does. This is what makes a chain a loop.
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<Self::Item>) -> Poll<Stop>;
+
+    /// Advances work that is already in flight, and emits nothing.
+    ///
+    /// An operator that waits without draining an input calls this on it. Otherwise a request inside that input would
+    /// freeze, perhaps while it holds a lock that the operator is waiting for.
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>);
+
+    /// Drains one item.
+    #[inline]
+    fn poll_next(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<Option<Result<Self::Item>>> {
+        let mut slot = None;
+        let stop = ready!(self.poll_drain(turn, &mut fill(&mut slot)));
+        Poll::Ready(match stop {
+            Stop::Paused => slot.map(Ok),
+            Stop::Failed(error) => Some(Err(error)),
+            Stop::Complete => None,
+        })
+    }
+}
+
+#[inline]
+fn fill<T>(slot: &mut Option<T>) -> impl Sink<T> {
+    |item| {
+        *slot = Some(item);
+        Break(())
+    }
+}
+
+/// Emits what a source has left, if anything, and completes.
+#[inline]
+pub fn emit_last<T>(item: Option<T>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    Poll::Ready(if item.is_some_and(|item| sink(item).is_break()) { Stop::Paused } else { Stop::Complete })
+}

@@ -1,0 +1,132 @@
+//! Waiting for a pipeline on a thread, where that is safe.
+
+use super::{event_loop, pool, runtime};
+use crate::error::{Error, ErrorKind, Result};
+use crate::protocol::{Context, Executor, Runner};
+use std::cell::RefCell;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Poll, Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+/// In the context of a pipeline that an event loop is waiting for.
+struct BlockedLoop {
+    family: usize,
+    thread: String,
+}
+
+thread_local!(static WAITED_FOR: RefCell<Context> = const { RefCell::new(Context::new()) });
+
+/// The context to start from for a subscription that this thread will wait for.
+pub fn root_context() -> Context {
+    WAITED_FOR.with_borrow(Context::clone)
+}
+
+pub fn thread_name() -> String {
+    let thread = thread::current();
+    thread.name().map_or_else(|| format!("{:?}", thread.id()), String::from)
+}
+
+/// Polls `future` on this thread, for at most `limit`. It is not polled at all on a thread that must not block.
+pub fn block_on<T>(future: impl Future<Output = Result<T>>, limit: Option<Duration>) -> Result<T> {
+    if tokio::runtime::worker_index().is_some() {
+        return Err(refusal());
+    }
+    let _blocked = event_loop::current().map(|event_loop| {
+        let blocked = BlockedLoop { family: event_loop.family(), thread: thread_name() };
+        RestoreContext(WAITED_FOR.replace(Context::new().put_private(blocked)))
+    });
+    let deadline = limit.and_then(|limit| Some((Instant::now().checked_add(limit)?, limit)));
+    // The caller's runtime may be one that nobody drives while this thread waits.
+    let _timers = runtime::library().enter();
+    // tokio's cooperative budget is only refilled by a runtime, so it would run out for good.
+    let mut future = pin!(tokio::task::unconstrained(future));
+    let alarm = Arc::new(Alarm { thread: thread::current(), rung: AtomicBool::new(false) });
+    let waker = Waker::from(alarm.clone());
+    loop {
+        if let Poll::Ready(result) = future.as_mut().poll(&mut std::task::Context::from_waker(&waker)) {
+            return result;
+        }
+        alarm.wait(deadline)?;
+    }
+}
+
+#[cold]
+fn refusal() -> Error {
+    let why = format!(
+        "block() was called on `{}`, an event-loop thread, where it would stall all other work and could deadlock; \
+         use `.await` or `flat_map` instead, or move the call with `subscribe_on(Scheduler::bounded_elastic())`",
+        thread_name()
+    );
+    Error::of_kind(ErrorKind::BlockingRefused, why)
+}
+
+struct RestoreContext(Context);
+
+impl Drop for RestoreContext {
+    fn drop(&mut self) {
+        WAITED_FOR.set(std::mem::take(&mut self.0));
+    }
+}
+
+/// Has a flag of its own, because a nested `block()` may use up the thread's unpark token.
+struct Alarm {
+    thread: Thread,
+    rung: AtomicBool,
+}
+
+impl Alarm {
+    fn wait(&self, deadline: Option<(Instant, Duration)>) -> Result<()> {
+        loop {
+            let left = deadline.map(|(at, limit)| {
+                let expired = || Error::of_kind(ErrorKind::Timeout, format!("no result within {limit:?} of blocking"));
+                at.checked_duration_since(Instant::now()).ok_or_else(expired)
+            });
+            let left = left.transpose()?;
+            if self.rung.swap(false, Ordering::Acquire) {
+                return Ok(());
+            }
+            left.map_or_else(thread::park, thread::park_timeout);
+        }
+    }
+}
+
+impl Wake for Alarm {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        if !self.rung.swap(true, Ordering::Release) {
+            self.thread.unpark();
+        }
+    }
+}
+
+/// `executor`, unless its scheduler is waiting for this very subscription.
+///
+/// The loop's other threads are refused too: each of them may be waiting for work on this one.
+pub(super) fn unless_blocked(executor: Arc<dyn Executor>, context: &Context) -> Arc<dyn Executor> {
+    match context.get::<BlockedLoop>() {
+        Some(BlockedLoop { family, thread }) if *family == executor.family() => {
+            let why =
+                format!("`{thread}` is blocked on a pipeline that schedules onto the same event loop: a deadlock");
+            Arc::new(Refusing(Error::of_kind(ErrorKind::BlockingRefused, why)))
+        }
+        _ => executor,
+    }
+}
+
+struct Refusing(Error);
+
+impl Executor for Refusing {
+    fn spawn(&self, runner: Runner) {
+        runner.reject(self.0.clone());
+    }
+
+    fn refuge(&self) -> Option<Arc<dyn Executor>> {
+        Some(pool::spare())
+    }
+}

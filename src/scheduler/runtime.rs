@@ -1,0 +1,50 @@
+//! tokio runtimes: the library's own, and the user's as an executor.
+
+use super::{Threads, pool};
+use crate::protocol::{Executor, Runner};
+use std::sync::{Arc, OnceLock};
+use tokio::runtime::{Builder, Handle, Runtime};
+
+static LIBRARY: OnceLock<Runtime> = OnceLock::new();
+
+/// The runtime that drives timers and sockets where the caller's cannot. No pipeline is ever placed on it.
+pub fn library() -> &'static Handle {
+    let start = || Builder::new_multi_thread().thread_name("monoflux-io").enable_all().build();
+    LIBRARY.get_or_init(|| start().expect("the system starts a thread")).handle()
+}
+
+/// The current runtime, unless it is the library's.
+pub fn callers() -> Option<Handle> {
+    Handle::try_current().ok().filter(|handle| LIBRARY.get().is_none_or(|library| library.handle().id() != handle.id()))
+}
+
+/// Calls `f` where tokio finds a runtime: the current one, or else the library's.
+pub fn with_any<R>(f: impl FnOnce() -> R) -> R {
+    let _entered = Handle::try_current().is_err().then(|| library().enter());
+    f()
+}
+
+/// The workers of a runtime.
+pub struct OnRuntime(pub Handle);
+
+impl Executor for OnRuntime {
+    fn spawn(&self, runner: Runner) {
+        self.0.spawn(runner);
+    }
+
+    fn refuge(&self) -> Option<Arc<dyn Executor>> {
+        Some(pool::spare())
+    }
+}
+
+impl Threads for OnRuntime {
+    fn name(&self) -> &str {
+        "tokio"
+    }
+
+    fn assign(self: Arc<Self>) -> Arc<dyn Executor> {
+        self
+    }
+
+    fn dispose(&self) {}
+}

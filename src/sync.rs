@@ -1,0 +1,35 @@
+//! The primitives behind all state that threads share.
+
+use std::sync::PoisonError;
+
+pub use futures::task::AtomicWaker;
+pub use std::sync::MutexGuard;
+pub use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
+
+/// A mutex without poisoning: panics are turned into errors elsewhere, and leave no state half-written.
+#[derive(Default)]
+pub struct Mutex<T>(std::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    #[inline]
+    pub fn new(value: T) -> Self {
+        Self(std::sync::Mutex::new(value))
+    }
+
+    #[inline]
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline]
+    pub fn into_inner(self) -> T {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Lets a recipe, which must be `Sync`, hold a value that is only `Send`.
+impl<T: Clone> Clone for Mutex<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.lock().clone())
+    }
+}
