@@ -56,8 +56,8 @@ fn flatten(criterion: &mut Criterion) {
         let inner = move |x: u64| x..x + black_box(length);
         Workload::new(criterion, &format!("concat_map_{length}"))
             .run("monoflux", || {
-                Flux::from_iter(outer())
-                    .concat_map(move |x| Flux::from_iter(inner(x)))
+                Flux::range(0, outer().end)
+                    .concat_map(move |x| Flux::range(x, black_box(length)))
                     .map(mix)
                     .fold(0, add)
                     .block()
@@ -70,8 +70,8 @@ fn flatten(criterion: &mut Criterion) {
             });
         Workload::new(criterion, &format!("flat_map_{length}"))
             .run("monoflux", || {
-                Flux::from_iter(outer())
-                    .flat_map(move |x| Flux::from_iter(inner(x)))
+                Flux::range(0, outer().end)
+                    .flat_map(move |x| Flux::range(x, black_box(length)))
                     .map(mix)
                     .fold(0, add)
                     .block()

@@ -92,7 +92,7 @@ impl<T: Send + 'static> Flux<T> {
         items: impl IntoIterator<Item = T, IntoIter: Send + 'static> + Clone + Send + 'static,
     ) -> Flux<T, impl Publisher<T>> {
         let items = Mutex::new(items);
-        Flux::new(publisher(move |_| IterSource(items.into_inner().into_iter())))
+        Flux::new(publisher(move |_| IterSource::new(items.into_inner())))
     }
 
     /// Like [`from_iter`](Self::from_iter) for items that cannot be cloned. A second subscriber gets an error.
@@ -109,7 +109,7 @@ impl<T: Send + 'static> Flux<T> {
     pub fn once_iter(
         items: impl IntoIterator<Item = T, IntoIter: Send + 'static> + Send + 'static,
     ) -> Flux<T, impl Publisher<T>> {
-        Flux::new(one_shot(items, |items| IterSource(items.into_iter())))
+        Flux::new(one_shot(items, IterSource::new))
     }
 
     /// Emits the items of a futures stream. A second subscriber gets an error; see [`defer`](Self::defer).

@@ -1,7 +1,7 @@
 use crate::error::BoxError;
-use crate::operator::source::{self, FutureSource, LazyArc, one_shot, publisher};
+use crate::operator::source::{self, AlwaysOk, FutureSource, LazyArc, one_shot, publisher};
 use crate::protocol::{BoxSource, Flux, Mono, Publisher};
-use futures::{FutureExt, Stream, future};
+use futures::{Stream, future};
 use std::convert::Infallible;
 
 /// # Sources
@@ -105,7 +105,7 @@ impl<T: Send + 'static> Mono<T> {
     #[doc(alias("fromFuture"))]
     #[inline]
     pub fn from_future(future: impl Future<Output = T> + Send + 'static) -> Mono<T, impl Publisher<T>> {
-        Self::try_from_future(future.map(Ok::<T, Infallible>))
+        Self::try_from_future(AlwaysOk(future))
     }
 
     /// Like [`from_future`](Self::from_future), and fails if the future does.

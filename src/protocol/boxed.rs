@@ -4,6 +4,7 @@ use super::{Publisher, Scope, Sink, Source, Stop, Turn, emit_last};
 use crate::error::Error;
 use crate::sync::Mutex;
 use std::any::Any;
+use std::marker::PhantomData;
 use std::ops::ControlFlow;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -81,8 +82,8 @@ impl<T: Send + 'static> Publisher<T> for Boxed<T> {
         match self.0 {
             Recipe::Just(value, _) => BoxSource::Ready(Some(value.into_inner())),
             Recipe::Empty => BoxSource::Ready(None),
-            Recipe::Never => BoxSource::Never,
-            Recipe::Failed(error) => BoxSource::Failed(error),
+            Recipe::Never => BoxSource::new(Never(PhantomData)),
+            Recipe::Failed(error) => BoxSource::failed(error),
             Recipe::Erased(erased) => erased.subscribe_erased(scope),
         }
     }
@@ -106,14 +107,16 @@ impl<T: Send + 'static, P: Publisher<T>> ErasedPublisher<T> for P {
 /// A subscription of any type.
 pub enum BoxSource<T> {
     Ready(Option<T>),
-    Never,
-    Failed(Error),
     Erased(Pin<Box<dyn ErasedSource<T>>>),
 }
 
 impl<T> Unpin for BoxSource<T> {}
 
-impl<T> BoxSource<T> {
+impl<T: Send + 'static> BoxSource<T> {
+    #[cold]
+    pub fn failed(error: Error) -> Self {
+        Self::new(Failed(error, PhantomData))
+    }
     pub fn new(source: impl Source<Item = T>) -> Self {
         Self::Erased(Box::pin(source))
     }
@@ -126,8 +129,7 @@ impl<T: Send + 'static> Source for BoxSource<T> {
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
         match self.get_mut() {
             Self::Ready(item) => emit_last(item.take(), sink),
-            Self::Never => Poll::Pending,
-            Self::Failed(error) => Poll::Ready(Stop::Failed(error.clone())),
+
             Self::Erased(source) => source.as_mut().drain_erased(turn, sink),
         }
     }
@@ -138,6 +140,30 @@ impl<T: Send + 'static> Source for BoxSource<T> {
             source.as_mut().progress_erased(turn);
         }
     }
+}
+
+struct Never<T>(PhantomData<fn() -> T>);
+
+impl<T: Send + 'static> Source for Never<T> {
+    type Item = T;
+
+    fn poll_drain(self: Pin<&mut Self>, _: Turn<'_>, _: &mut impl Sink<T>) -> Poll<Stop> {
+        Poll::Pending
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, _: Turn<'_>) {}
+}
+
+struct Failed<T>(Error, PhantomData<fn() -> T>);
+
+impl<T: Send + 'static> Source for Failed<T> {
+    type Item = T;
+
+    fn poll_drain(self: Pin<&mut Self>, _: Turn<'_>, _: &mut impl Sink<T>) -> Poll<Stop> {
+        Poll::Ready(Stop::Failed(self.0.clone()))
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, _: Turn<'_>) {}
 }
 
 type ErasedSink<'a, T> = &'a mut dyn FnMut(T) -> ControlFlow<()>;

@@ -2,7 +2,7 @@
 
 use crate::operator::flatten::{FlatMap, FlatMapSource, PREFETCH, Publishers};
 use crate::operator::source::IterSource;
-use crate::operator::thread::{Local, detach, isolate};
+use crate::operator::thread::{detach, isolate};
 use crate::protocol::{Boxed, Flux, Publisher, Scope};
 use std::convert::identity;
 use std::iter::Empty;
@@ -38,7 +38,7 @@ impl<T, P: Clone, const ORDERED: bool> Clone for Merge<T, P, ORDERED> {
 type AsItIs<X> = Publishers<fn(X) -> X>;
 
 impl<T: Send + 'static, P: Publisher<T>, const ORDERED: bool> Publisher<T> for Merge<T, P, ORDERED> {
-    type Source = FlatMapSource<IterSource<Empty<Flux<T, P>>>, AsItIs<Flux<T, P>>, Local<P::Source>, ORDERED>;
+    type Source = FlatMapSource<IterSource<Empty<Flux<T, P>>>, AsItIs<Flux<T, P>>, P::Source, ORDERED>;
 
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
         let settings = FlatMap { mapper: Publishers(identity as fn(_) -> _), concurrency: usize::MAX };

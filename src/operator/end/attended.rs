@@ -123,7 +123,7 @@ impl<T: Send + 'static> Job for Helper<T> {
     }
 
     fn fail(self: Pin<&mut Self>, error: Error) {
-        self.0.update(|state| (state.source, state.woken) = (Some(BoxSource::Failed(error)), true));
+        self.0.update(|state| (state.source, state.woken) = (Some(BoxSource::failed(error)), true));
     }
 
     /// The consumer can go on alone, on another runtime.

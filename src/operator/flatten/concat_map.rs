@@ -1,6 +1,7 @@
 //! One inner at a time.
 
 use super::Mapper;
+use crate::operator::thread::Seat;
 use crate::protocol::{Context, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
@@ -17,14 +18,14 @@ impl<T: Send + 'static, M: Mapper<T>> Operator<T> for ConcatMap<M> {
     #[inline]
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
         let context = scope.context().clone();
-        ConcatMapSource { inner: None, upstream: upstream.subscribe(scope), mapper: self.0, context }
+        ConcatMapSource { inner: Seat::vacant(), upstream: upstream.subscribe(scope), mapper: self.0, context }
     }
 }
 
 #[pin_project(!Unpin)]
-pub struct ConcatMapSource<S, M, I> {
+pub struct ConcatMapSource<S, M, I: Source> {
     #[pin]
-    inner: Option<I>,
+    inner: Seat<I>,
     #[pin]
     upstream: S,
     mapper: M,
@@ -54,16 +55,14 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I, Out = I::Item>> Source 
 
     fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
         let this = self.project();
-        if let Some(inner) = this.inner.as_pin_mut() {
-            inner.poll_progress(turn);
-        }
+        this.inner.poll_progress(turn);
         this.upstream.poll_progress(turn);
     }
 }
 
 #[inline]
 fn start_each<T, M: Mapper<T>>(
-    mut inner: Pin<&mut Option<M::Inner>>,
+    mut inner: Pin<&mut Seat<M::Inner>>,
     mapper: &mut M,
     context: &Context,
     turn: Turn<'_>,
@@ -72,7 +71,7 @@ fn start_each<T, M: Mapper<T>>(
 ) -> impl Sink<T> {
     #[inline(always)]
     move |item| {
-        inner.set(Some(mapper.start(item, context, 0)));
+        mapper.start(item, context, 0, inner.as_mut());
         match drain_inner(inner.as_mut(), turn, sink) {
             None => Continue(()),
             stopped => {
@@ -86,15 +85,9 @@ fn start_each<T, M: Mapper<T>>(
 /// `None` once there is no inner left to drain.
 #[inline(always)]
 fn drain_inner<I: Source>(
-    mut inner: Pin<&mut Option<I>>,
+    inner: Pin<&mut Seat<I>>,
     turn: Turn<'_>,
     sink: &mut impl Sink<I::Item>,
 ) -> Option<Poll<Stop>> {
-    match inner.as_mut().as_pin_mut()?.poll_drain(turn, sink) {
-        Poll::Ready(Stop::Complete) => {
-            inner.set(None);
-            None
-        }
-        stopped => Some(stopped),
-    }
+    inner.drain(turn, sink).filter(|polled| !matches!(polled, Poll::Ready(Stop::Complete)))
 }

@@ -3,6 +3,7 @@
 use super::inners::{Halt, Inners};
 use super::{Mapper, PREFETCH};
 use crate::error::Error;
+use crate::operator::thread::Local;
 use crate::protocol::{Context, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -47,7 +48,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> F
     }
 
     /// Adds an inner that is already subscribed to.
-    pub fn enqueue(&mut self, inner: I) {
+    pub fn enqueue(&mut self, inner: Local<I>) {
         self.inners.enqueue(inner);
     }
 
@@ -84,8 +85,13 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> F
         while this.inners.len() < this.settings.concurrency {
             match upstream.as_mut().poll_next(turn) {
                 Poll::Ready(Some(Ok(item))) => {
-                    let inner = this.settings.mapper.start(item, this.context, PREFETCH);
-                    let polled = this.inners.start::<EMIT>(inner, turn, sink);
+                    let (mapper, context) = (&mut this.settings.mapper, &*this.context);
+                    let polled = this.inners.start::<EMIT>(
+                        #[inline(always)]
+                        |seat| mapper.start(item, context, PREFETCH, seat),
+                        turn,
+                        sink,
+                    );
                     if polled.is_break() {
                         *this.upstream_is_next = !matches!(polled, Break(Halt::Yielded));
                         return polled;

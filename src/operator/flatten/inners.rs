@@ -1,8 +1,10 @@
 //! The running inners of a `flat_map` or a `merge`, and the items read ahead from them.
 
 use super::PREFETCH;
-use super::wake_set::WakeSet;
+use super::wake_set::{Indices, WakeSet};
 use crate::error::Error;
+use crate::operator::thread::Local;
+use crate::operator::thread::Seat;
 use crate::protocol::{Sink, Source, Stop, Turn};
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -27,16 +29,18 @@ pub struct Inners<I: Source, const ORDERED: bool> {
     /// Reused with their boxes and wakers, so that a steady stream of inners allocates nothing.
     slots: Vec<Slot<I>>,
     free: Vec<usize>,
-    runnable: VecDeque<usize>,
+    runnable: VecDeque<Indices>,
     /// If `ORDERED`, each occupied slot; otherwise the slot of each buffered item.
     order: VecDeque<usize>,
     woken: WakeSet,
+    /// The inner that was interrupted with more to give. It goes first.
+    current: Option<usize>,
     last_preempted: Option<usize>,
     turns_in_a_row: u8,
 }
 
 struct Slot<I: Source> {
-    source: Pin<Box<Option<I>>>,
+    source: Pin<Box<Seat<I>>>,
     waker: Waker,
     buffer: VecDeque<I::Item>,
 }
@@ -44,7 +48,7 @@ struct Slot<I: Source> {
 impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     pub fn new() -> Self {
         let (slots, free, runnable, order, woken) = Default::default();
-        Self { slots, free, runnable, order, woken, last_preempted: None, turns_in_a_row: 0 }
+        Self { slots, free, runnable, order, woken, current: None, last_preempted: None, turns_in_a_row: 0 }
     }
 
     /// The inners that are running or have items left.
@@ -53,10 +57,10 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         self.slots.len() - self.free.len()
     }
 
-    #[inline]
-    fn occupy(&mut self, inner: I) -> usize {
-        let index = self.free.pop().unwrap_or_else(|| self.grow());
-        self.slots[index].source.set(Some(inner));
+    /// The slot for the next inner. It stays on the free list, where a short inner leaves it.
+    #[inline(always)]
+    fn next_slot(&mut self) -> usize {
+        let index = self.free.last().copied().unwrap_or_else(|| self.grow());
         if ORDERED {
             self.order.push_back(index);
         }
@@ -65,34 +69,49 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
 
     #[cold]
     fn grow(&mut self) -> usize {
-        self.slots.push(Slot { source: Box::pin(None), waker: self.woken.next_waker(), buffer: VecDeque::new() });
-        self.slots.len() - 1
+        let index = self.slots.len();
+        self.slots.push(Slot {
+            source: Box::pin(Seat::vacant()),
+            waker: self.woken.next_waker(),
+            buffer: VecDeque::new(),
+        });
+        self.free.push(index);
+        index
     }
 
     /// Adds an inner without polling it.
-    pub fn enqueue(&mut self, inner: I) {
-        let index = self.occupy(inner);
-        self.runnable.push_back(index);
+    pub fn enqueue(&mut self, inner: Local<I>) {
+        let index = self.next_slot();
+        self.slots[index].source.set(Seat::holding(inner));
+        self.free.pop();
+        self.runnable.push_back(Indices::only(index));
     }
 
-    /// Adds an inner and polls it.
+    /// Has `fill` seat a new inner, and polls it.
     #[inline(always)]
     pub fn start<const EMIT: bool>(
         &mut self,
-        inner: I,
+        fill: impl FnOnce(Pin<&mut Seat<I>>),
         turn: Turn<'_>,
         sink: &mut impl Sink<I::Item>,
     ) -> ControlFlow<Halt> {
-        let index = self.occupy(inner);
-        self.poll_slot::<EMIT>(index, turn, sink)
+        let index = self.next_slot();
+        match self.poll_slot::<EMIT>(index, fill, turn, sink) {
+            Some(Poll::Ready(Stop::Complete)) if EMIT && !ORDERED => Continue(()),
+            polled => {
+                self.free.pop();
+                self.last_preempted = None;
+                self.follow_up::<EMIT>(index, polled, turn, sink)
+            }
+        }
     }
 
     /// Queues the inners that were woken, and tells whether there are any.
     pub fn collect_woken(&mut self, turn: Turn<'_>) -> bool {
         if self.len() > 0 {
+            turn.note_overlap();
             self.woken.collect(turn.waker(), &mut self.runnable);
         }
-
         !self.runnable.is_empty()
     }
 
@@ -102,13 +121,20 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         turn: Turn<'_>,
         sink: &mut impl Sink<I::Item>,
     ) -> ControlFlow<Halt> {
-        while let Some(&index) = self.runnable.front() {
+        while let Some(mut indices) = self.current.take().map(Indices::only).or_else(|| self.runnable.pop_front()) {
+            while let Some(index) = indices.pop() {
+                let polled = self.poll_slot::<EMIT>(index, |_| (), turn, sink);
+                if let Break(halt) = self.follow_up::<EMIT>(index, polled, turn, sink) {
+                    if !indices.is_empty() {
+                        self.runnable.push_front(indices);
+                    }
+                    return Break(halt);
+                }
+            }
+            turn.spend(1);
             if turn.budget() == 0 {
                 return Break(Halt::Yielded);
             }
-            self.runnable.pop_front();
-            self.poll_slot::<EMIT>(index, turn, sink)?;
-            turn.spend(1);
         }
         Continue(())
     }
@@ -117,56 +143,65 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     fn poll_slot<const EMIT: bool>(
         &mut self,
         index: usize,
+        prepare: impl FnOnce(Pin<&mut Seat<I>>),
+        turn: Turn<'_>,
+        sink: &mut impl Sink<I::Item>,
+    ) -> Option<Poll<Stop>> {
+        let slot = &mut self.slots[index];
+        let (mut seat, turn) = (slot.source.as_mut(), turn.with_waker(&slot.waker));
+        prepare(seat.as_mut());
+        if EMIT && (!ORDERED || self.order.front() == Some(&index)) {
+            return seat.drain(turn, sink);
+        }
+        let before = slot.buffer.len();
+        let polled = read_ahead(seat, turn, &mut slot.buffer);
+        if !ORDERED {
+            self.order.extend(std::iter::repeat_n(index, slot.buffer.len() - before));
+        }
+        polled
+    }
+
+    #[inline(always)]
+    fn follow_up<const EMIT: bool>(
+        &mut self,
+        index: usize,
+        polled: Option<Poll<Stop>>,
         turn: Turn<'_>,
         sink: &mut impl Sink<I::Item>,
     ) -> ControlFlow<Halt> {
-        let slot = &mut self.slots[index];
-        let Some(source) = slot.source.as_mut().as_pin_mut() else { return Continue(()) };
-        let own_turn = turn.with_waker(&slot.waker);
-        let polled = if EMIT && (!ORDERED || self.order.front() == Some(&index)) {
-            source.poll_drain(own_turn, sink)
-        } else {
-            let before = slot.buffer.len();
-            let polled = read_ahead(source, own_turn, &mut slot.buffer);
-            if !ORDERED {
-                self.order.extend(std::iter::repeat_n(index, slot.buffer.len() - before));
-            }
-            polled
-        };
         match polled {
-            Poll::Ready(Stop::Complete) => {
-                slot.source.set(None);
-                self.turns_in_a_row = 0;
-                if !ORDERED && (EMIT || slot.buffer.is_empty()) {
+            None => Continue(()),
+            Some(Poll::Ready(Stop::Complete)) if ORDERED && EMIT => self.flush(turn, sink),
+            Some(Poll::Ready(Stop::Complete)) => {
+                if !ORDERED && (EMIT || self.slots[index].buffer.is_empty()) {
                     self.free.push(index);
                 }
-                if ORDERED && EMIT { self.flush(turn, sink) } else { Continue(()) }
-            }
-            Poll::Ready(Stop::Paused) => {
-                if !self.runnable.is_empty() {
-                    turn.note_overlap();
-                }
-                self.runnable.push_front(index);
-                Break(Halt::Paused)
-            }
-            Poll::Ready(Stop::Failed(error)) => Break(Halt::Failed(error)),
-            Poll::Pending if turn.budget() == 0 => self.preempt(index),
-            // Past tokio's own budget every inner would be polled in vain, and again in the next turn.
-            Poll::Pending if !tokio::task::coop::has_budget_remaining() => Break(Halt::Yielded),
-            Poll::Pending => {
-                turn.note_overlap();
                 Continue(())
             }
+            Some(Poll::Ready(Stop::Paused)) => {
+                if self.len() > 1 {
+                    turn.note_overlap();
+                }
+                self.current = Some(index);
+                Break(Halt::Paused)
+            }
+            Some(Poll::Ready(Stop::Failed(error))) => Break(Halt::Failed(error)),
+            Some(Poll::Pending) if turn.budget() == 0 => self.preempt(index),
+            // Past tokio's own budget every inner would be polled in vain, and again in the next turn.
+            Some(Poll::Pending) if !tokio::task::coop::has_budget_remaining() => Break(Halt::Yielded),
+            Some(Poll::Pending) => Continue(()),
         }
     }
 
     #[cold]
     fn preempt(&mut self, index: usize) -> ControlFlow<Halt> {
         let again = self.last_preempted.replace(index) == Some(index);
-        self.turns_in_a_row = if again { self.turns_in_a_row.saturating_add(1) } else { 0 };
+        self.turns_in_a_row = if again { self.turns_in_a_row + 1 } else { 0 };
         // Otherwise it is queued by its own wake-up, behind the others.
         if self.turns_in_a_row < TURNS_IN_A_ROW {
-            self.runnable.push_front(index);
+            self.current = Some(index);
+        } else {
+            self.last_preempted = None;
         }
         Break(Halt::Yielded)
     }
@@ -177,10 +212,10 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         while let Some(&index) = self.order.front() {
             let slot = &mut self.slots[index];
             if slot.buffer.len() == PREFETCH {
-                self.runnable.push_back(index);
+                self.runnable.push_back(Indices::only(index));
             }
             let item = slot.buffer.pop_front();
-            let exhausted = slot.buffer.is_empty() && slot.source.is_none();
+            let exhausted = slot.buffer.is_empty() && slot.source.is_vacant();
             if exhausted {
                 self.free.push(index);
             }
@@ -201,25 +236,30 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
 
     /// Drops every running inner. Buffered items stay, except those that would come out ahead of a lost one.
     pub fn cancel(&mut self) {
-        if ORDERED && let Some(first_running) = self.order.iter().position(|&index| self.slots[index].source.is_some())
+        if ORDERED
+            && let Some(first_running) = self.order.iter().position(|&index| !self.slots[index].source.is_vacant())
         {
             self.order.truncate(first_running + 1);
         }
-        self.slots.iter_mut().for_each(|slot| slot.source.set(None));
+        self.slots.iter_mut().for_each(|slot| slot.source.set(Seat::vacant()));
     }
 }
 
 /// Fills `buffer`. A full buffer counts as waiting; `flush` queues the inner again when it makes room.
 #[inline]
-fn read_ahead<I: Source>(mut source: Pin<&mut I>, turn: Turn<'_>, buffer: &mut VecDeque<I::Item>) -> Poll<Stop> {
+fn read_ahead<I: Source>(
+    mut seat: Pin<&mut Seat<I>>,
+    turn: Turn<'_>,
+    buffer: &mut VecDeque<I::Item>,
+) -> Option<Poll<Stop>> {
     if buffer.len() < PREFETCH {
-        match source.as_mut().poll_drain(turn, &mut until_full(buffer)) {
+        match seat.as_mut().drain(turn, &mut until_full(buffer))? {
             Poll::Ready(Stop::Paused) => {}
-            polled => return polled,
+            polled => return Some(polled),
         }
     }
-    source.poll_progress(turn);
-    Poll::Pending
+    seat.poll_progress(turn);
+    Some(Poll::Pending)
 }
 
 #[inline]

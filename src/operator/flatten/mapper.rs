@@ -1,18 +1,17 @@
 //! How an item becomes an inner source.
 
 use crate::error::BoxError;
-use crate::operator::source::FutureSource;
-use crate::operator::thread::{Local, isolate};
+use crate::operator::source::{AlwaysOk, FutureSource};
+use crate::operator::thread::Seat;
 use crate::protocol::{Context, IntoFlux, Publisher, Shareable, Source};
-use futures::FutureExt;
-use std::convert::Infallible;
+use std::pin::Pin;
 
 pub trait Mapper<T>: Shareable {
     type Out: Send + 'static;
     type Inner: Source<Item = Self::Out>;
 
     /// An inner on another thread may make `prefetch` items before it is asked.
-    fn start(&mut self, item: T, context: &Context, prefetch: usize) -> Self::Inner;
+    fn start(&mut self, item: T, context: &Context, prefetch: usize, seat: Pin<&mut Seat<Self::Inner>>);
 }
 
 /// A closure that returns a `Flux` or a `Mono`.
@@ -21,11 +20,11 @@ pub struct Publishers<F>(pub F);
 
 impl<T, Q: IntoFlux, F: FnMut(T) -> Q + Shareable> Mapper<T> for Publishers<F> {
     type Out = Q::Item;
-    type Inner = Local<<Q::Publisher as Publisher<Q::Item>>::Source>;
+    type Inner = <Q::Publisher as Publisher<Q::Item>>::Source;
 
     #[inline(always)]
-    fn start(&mut self, item: T, context: &Context, prefetch: usize) -> Self::Inner {
-        isolate((self.0)(item).into_flux().0, context, prefetch)
+    fn start(&mut self, item: T, context: &Context, prefetch: usize, seat: Pin<&mut Seat<Self::Inner>>) {
+        seat.subscribe((self.0)(item).into_flux().0, context, prefetch);
     }
 }
 
@@ -44,8 +43,8 @@ where
     type Inner = FutureSource<Fut>;
 
     #[inline]
-    fn start(&mut self, item: T, _: &Context, _: usize) -> Self::Inner {
-        FutureSource::new(self.0.clone()(item))
+    fn start(&mut self, item: T, _: &Context, _: usize, seat: Pin<&mut Seat<Self::Inner>>) {
+        seat.fill(FutureSource::new(self.0.clone()(item)));
     }
 }
 
@@ -54,5 +53,5 @@ where
 pub fn infallible<T, Fut: Future<Output: Send + 'static> + Send + 'static>(
     f: impl FnOnce(T) -> Fut + Shareable,
 ) -> impl Mapper<T, Out = Fut::Output> {
-    Futures(move |item| f(item).map(Ok::<_, Infallible>))
+    Futures(move |item| AlwaysOk(f(item)))
 }

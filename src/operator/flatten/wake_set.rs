@@ -7,6 +7,32 @@ use std::task::{Wake, Waker};
 
 const WORD: usize = u64::BITS as usize;
 
+/// Up to 64 neighbouring indices.
+#[derive(Clone, Copy)]
+pub struct Indices {
+    first: usize,
+    bits: u64,
+}
+
+impl Indices {
+    #[inline]
+    pub fn only(index: usize) -> Self {
+        Self { first: index, bits: 1 }
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.bits == 0
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<usize> {
+        let offset = (!self.is_empty()).then(|| self.bits.trailing_zeros())?;
+        self.bits &= self.bits - 1;
+        Some(self.first + offset as usize)
+    }
+}
+
 /// One bit for each inner. Only the first wake-up in a word takes a lock and wakes the task.
 #[derive(Default)]
 pub struct WakeSet {
@@ -45,17 +71,12 @@ impl WakeSet {
     }
 
     /// Adds the woken indices to `woken`, and has `task` woken at the next wake-up.
-    pub fn collect(&mut self, task: &Waker, woken: &mut VecDeque<usize>) {
+    pub fn collect(&mut self, task: &Waker, woken: &mut VecDeque<Indices>) {
         let Some(Word { owner, .. }) = self.words.first().map(Arc::as_ref) else { return };
         owner.task.register(task);
         std::mem::swap(&mut *owner.woken_words.lock(), &mut self.scratch);
-        for index in self.scratch.drain(..) {
-            let mut bits = self.words[index].bits.swap(0, AcqRel);
-            while bits != 0 {
-                woken.push_back(index * WORD + bits.trailing_zeros() as usize);
-                bits &= bits - 1;
-            }
-        }
+        let take = |word: usize| Indices { first: word * WORD, bits: self.words[word].bits.swap(0, AcqRel) };
+        woken.extend(self.scratch.drain(..).map(take));
     }
 }
 

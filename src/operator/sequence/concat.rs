@@ -67,7 +67,7 @@ impl<T: Send + 'static> Publisher<T> for List<T> {
     fn subscribe(mut self, scope: &mut Scope<'_>) -> BoxSource<T> {
         let first = self.0.pop_front().unwrap_or_else(Boxed::empty);
         let recipes = self.0;
-        let rest = Lift::new(publisher(|_| IterSource(recipes.into_iter())), ConcatMap(Publishers(Flux::<T>::new)));
+        let rest = Lift::new(publisher(|_| IterSource::new(recipes)), ConcatMap(Publishers(Flux::<T>::new)));
         BoxSource::new(Concat(first, rest).subscribe(scope))
     }
 }

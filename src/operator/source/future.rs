@@ -3,8 +3,22 @@
 use crate::error::{BoxError, Error};
 use crate::protocol::{Sink, Source, Stop, Turn, emit_last};
 use pin_project::pin_project;
+use std::convert::Infallible;
 use std::pin::Pin;
-use std::task::{Poll, ready};
+use std::task::{Context, Poll, ready};
+
+/// `future.map(Ok)`, which the compiler does not inline.
+#[pin_project]
+pub struct AlwaysOk<F>(#[pin] pub F);
+
+impl<F: Future> Future for AlwaysOk<F> {
+    type Output = Result<F::Output, Infallible>;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        self.project().0.poll(cx).map(Ok)
+    }
+}
 
 #[pin_project]
 pub struct FutureSource<F: Future> {

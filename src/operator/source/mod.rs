@@ -8,7 +8,7 @@ mod range;
 mod stream;
 
 pub use deferred::{context_write, defer};
-pub use future::FutureSource;
+pub use future::{AlwaysOk, FutureSource};
 pub use iter::IterSource;
 pub use one_shot::{LazyArc, one_shot};
 pub use range::{Integer, range};

@@ -64,7 +64,7 @@ pub fn one_shot<X: Send + 'static, S: Source>(
             Handle::Sole(slot) => slot.into_inner(),
             Handle::Shared(slot) => slot.lock().take(),
         };
-        value.map(start).map_or_else(|| Local::Boxed(BoxSource::Failed(already_consumed())), Local::Fused)
+        value.map(start).map_or_else(|| Local::Boxed(BoxSource::failed(already_consumed())), Local::Fused)
     })
 }
 

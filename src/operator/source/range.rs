@@ -1,8 +1,10 @@
 //! Runs of consecutive integers.
 
-use super::{IterSource, publisher};
-use crate::protocol::{Publisher, Shareable};
+use super::publisher;
+use crate::protocol::{Publisher, Shareable, Sink, Source, Stop, Turn};
 use std::fmt::Display;
+use std::pin::Pin;
+use std::task::Poll;
 
 /// A built-in integer type of up to 64 bits, as [`Flux::range`](crate::Flux::range) counts in.
 pub trait Integer: Copy + Display + Shareable {
@@ -35,7 +37,41 @@ integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 #[track_caller]
 pub fn range<T: Integer>(start: T, count: T) -> impl Publisher<T> {
     let Some(length) = start.run_length(count) else { refuse(start, count) };
-    publisher(move |_| IterSource((0..length).map(move |index| start.offset(index))))
+    publisher(move |_| RangeSource { next: start, left: length })
+}
+
+/// Unlike an iterator it knows its length, so its loop has one exit and can be vectorized.
+struct RangeSource<T> {
+    next: T,
+    left: u64,
+}
+
+impl<T> Unpin for RangeSource<T> {}
+
+impl<T: Integer> Source for RangeSource<T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+        let Self { next, left } = *self;
+        let run = left.min(turn.budget() as u64);
+        let mut sent = 0;
+        let mut paused = false;
+        while sent < run && !paused {
+            paused = sink(next.offset(sent)).is_break();
+            sent += 1;
+        }
+        *self.get_mut() = Self { next: next.offset(sent), left: left - sent };
+        turn.spend(sent as usize);
+        match (paused, sent == left) {
+            (true, _) => Poll::Ready(Stop::Paused),
+            (false, true) => Poll::Ready(Stop::Complete),
+            (false, false) => turn.yield_now(),
+        }
+    }
+
+    #[inline]
+    fn poll_progress(self: Pin<&mut Self>, _: Turn<'_>) {}
 }
 
 #[cold]

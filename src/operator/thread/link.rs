@@ -100,7 +100,7 @@ struct SlotWriter<T> {
 
 impl<T> SlotWriter<T> {
     fn finish(&mut self, outcome: Option<Result<T>>) {
-        self.source = BoxSource::Never;
+        self.source = BoxSource::Ready(None);
         if let Some(slot) = self.slot.take() {
             drop(slot.send(outcome));
         }

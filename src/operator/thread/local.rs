@@ -21,17 +21,7 @@ impl<S: Source> Source for Local<S> {
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<S::Item>) -> Poll<Stop> {
         match self.project() {
             Form::Fused(source) => source.poll_drain(turn, sink),
-            // Item by item, so that `sink` never escapes and its state can stay in registers on the fused path.
-            Form::Boxed(source) => loop {
-                return Poll::Ready(match std::task::ready!(next_boxed(source, turn)) {
-                    Some(Ok(item)) => match sink(item).is_break() {
-                        true => Stop::Paused,
-                        false => continue,
-                    },
-                    Some(Err(error)) => Stop::Failed(error),
-                    None => Stop::Complete,
-                });
-            },
+            Form::Boxed(source) => drain_boxed(source, turn, sink),
         }
     }
 
@@ -40,6 +30,23 @@ impl<S: Source> Source for Local<S> {
         match self.project() {
             Form::Fused(source) => source.poll_progress(turn),
             Form::Boxed(source) => Pin::new(source).poll_progress(turn),
+        }
+    }
+}
+
+/// Goes item by item, so that `sink` never escapes and its state can stay in registers on the fused path beside this.
+#[inline(always)]
+pub fn drain_boxed<T: Send + 'static>(
+    source: &mut BoxSource<T>,
+    turn: Turn<'_>,
+    sink: &mut impl Sink<T>,
+) -> Poll<Stop> {
+    loop {
+        match std::task::ready!(next_boxed(source, turn)).map(|next| next.map(&mut *sink)) {
+            Some(Ok(flow)) if flow.is_continue() => {}
+            Some(Ok(_)) => return Poll::Ready(Stop::Paused),
+            Some(Err(error)) => return Poll::Ready(Stop::Failed(error)),
+            None => return Poll::Ready(Stop::Complete),
         }
     }
 }
@@ -65,7 +72,7 @@ pub fn isolate<T: Send + 'static, P: Publisher<T>>(
 }
 
 #[cold]
-fn run_isolated<T: Send + 'static>(source: BoxSource<T>, demand: Demand, scope: Scope<'_>) -> BoxSource<T> {
+pub fn run_isolated<T: Send + 'static>(source: BoxSource<T>, demand: Demand, scope: Scope<'_>) -> BoxSource<T> {
     let receiver = run_at_home(source, demand, &scope);
     match scope.caller() {
         Some(caller) => BoxSource::new(WithCaller { receiver, caller: caller.clone() }),

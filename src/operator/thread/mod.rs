@@ -6,9 +6,11 @@ mod local;
 mod parker;
 mod publish_on;
 mod ring;
+mod seat;
 mod subscribe_on;
 
 pub use link::{Demand, Receiver, link};
 pub use local::{Local, detach, isolate, subscribe_late};
 pub use publish_on::PublishOn;
+pub use seat::Seat;
 pub use subscribe_on::SubscribeOn;

@@ -28,6 +28,12 @@ impl Parker {
     #[inline]
     pub fn unpark(&self) {
         fence(SeqCst);
+        self.unpark_unfenced();
+    }
+
+    /// May miss a task that is parking at this very moment.
+    #[inline]
+    pub fn unpark_unfenced(&self) {
         if self.parked.load(Relaxed) && self.parked.swap(false, AcqRel) {
             self.waker.wake();
         }
@@ -53,8 +59,9 @@ impl Default for Spinner {
 }
 
 impl Spinner {
+    /// Each look takes a cache line from the other side, so a wait for many items puts more `pauses` between looks.
     #[inline]
-    pub fn wait_for(&mut self, ready: impl Fn() -> bool) -> bool {
+    pub fn wait_for(&mut self, pauses: usize, ready: impl Fn() -> bool) -> bool {
         if ready() {
             return true;
         }
@@ -64,7 +71,7 @@ impl Spinner {
         }
         let start = Instant::now();
         while start.elapsed() < SPIN {
-            (0..4).for_each(|_| std::hint::spin_loop());
+            (0..pauses).for_each(|_| std::hint::spin_loop());
             if ready() {
                 self.penalty /= 2;
                 return true;

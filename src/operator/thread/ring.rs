@@ -1,19 +1,32 @@
 //! Many items from one task to another.
+//!
+//! The writer offers each item at once, since its source may block before the next. Being sure that a parking reader
+//! hears of it takes a fence, which costs more than all the rest. So a writer that is *streaming* fences only at the
+//! end of a run, and a reader that parks meanwhile looks once more after [`SECOND_LOOK`].
 
 use super::parker::{Parker, Spinner};
 use crate::error::{Error, Result};
 use crate::protocol::{BoxSource, Job, Sink, Source, Stop, Turn};
-use crate::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::*};
+use crate::scheduler::runtime;
+use crate::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::*, fence};
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Poll, ready};
+use std::time::{Duration, Instant};
 
 /// The ring is allocated up front, so a larger prefetch is cut down to this.
 const MAX_PREFETCH: usize = 4096;
 
+/// A writer streams after a run of at least this many items that took less than [`STREAMING_PACE`] each.
+const STREAMING_RUN: usize = 16;
+const STREAMING_PACE: Duration = Duration::from_nanos(500);
+const SECOND_LOOK: Duration = Duration::from_millis(1);
+
 #[derive(Default)]
 struct Shared {
+    streaming: AtomicBool,
+    look_is_due: AtomicBool,
     reader: Parker,
     writer: Parker,
     /// How many items the writer may have made in all. The counts wrap around.
@@ -23,13 +36,53 @@ struct Shared {
     failure: Mutex<Option<Error>>,
 }
 
+impl Shared {
+    /// Has a timer wake the parked reader, unless one is already set to. If that one is about to fire, the reader
+    /// parks again and sets the next.
+    fn look_again_later(self: &Arc<Self>) {
+        if !self.look_is_due.swap(true, AcqRel) {
+            let shared = self.clone();
+            runtime::library().spawn(async move {
+                tokio::time::sleep(SECOND_LOOK).await;
+                shared.look_is_due.store(false, Release);
+                shared.reader.unpark();
+            });
+        }
+    }
+
+    /// Decides whether the writer's next run streams. The fence covers the items of this run, and that decision.
+    fn end_run(&self, started: Option<Instant>, items: usize) {
+        let brisk = items >= STREAMING_RUN && started.is_some_and(|at| at.elapsed() < STREAMING_PACE * items as u32);
+        let was_streaming = self.streaming.load(Relaxed);
+        if was_streaming {
+            self.reader.unpark();
+        }
+        if brisk != was_streaming {
+            self.streaming.store(brisk, Release);
+            fence(SeqCst);
+        }
+    }
+}
+
 /// The writer keeps up to `prefetch` items ready, and makes `first` before it hears from the reader.
 pub fn ring<T>(source: BoxSource<T>, prefetch: usize, first: usize) -> (RingWriter<T>, RingReader<T>) {
     let (prefetch, granted) = (prefetch.min(MAX_PREFETCH), first.min(MAX_PREFETCH));
     let (producer, consumer) = rtrb::RingBuffer::new(prefetch.max(1));
     let shared = Arc::new(Shared { granted: AtomicUsize::new(granted), ..Shared::default() });
     let writer = RingWriter { source, ring: producer, shared: shared.clone(), made: 0, spinner: Spinner::default() };
-    (writer, RingReader { ring: consumer, shared, prefetch, granted, taken: 0, batch: 0, spinner: Spinner::default() })
+    (
+        writer,
+        RingReader {
+            ring: consumer,
+            shared,
+            prefetch,
+            granted,
+            taken: 0,
+            batch: 0,
+            parked_since: None,
+            spinner: Spinner::default(),
+        },
+    )
 }
 
 pub struct RingWriter<T> {
@@ -44,7 +97,7 @@ impl<T> Unpin for RingWriter<T> {}
 
 impl<T> RingWriter<T> {
     fn finish(&mut self, end: Result<()>) {
-        self.source = BoxSource::Never;
+        self.source = BoxSource::Ready(None);
         *self.shared.failure.lock() = end.err();
         self.shared.ended.store(true, Release);
         self.shared.reader.unpark();
@@ -56,19 +109,26 @@ impl<T: Send + 'static> Job for RingWriter<T> {
         let Self { source, ring, shared, made, spinner } = &mut *self;
         let end = loop {
             let has_credit = || shared.granted.load(Acquire) != *made;
-            if !spinner.wait_for(has_credit) && shared.writer.park_unless(turn.waker(), has_credit) {
+            if !spinner.wait_for(4, has_credit) && shared.writer.park_unless(turn.waker(), has_credit) {
                 Pin::new(source).poll_progress(turn);
                 return Poll::Pending;
             }
-            let granted = shared.granted.load(Acquire);
+            let (first, granted) = (*made, shared.granted.load(Acquire));
+            let started = (granted.wrapping_sub(first) >= STREAMING_RUN).then(Instant::now);
+            let streaming = shared.streaming.load(Relaxed);
             let mut push = |item| {
                 assert!(ring.push(item).is_ok(), "the reader grants no more than the ring holds");
                 *made = made.wrapping_add(1);
-                // For each item, since the source may block before the next.
-                shared.reader.unpark();
+                if streaming {
+                    shared.reader.unpark_unfenced()
+                } else {
+                    shared.reader.unpark()
+                }
                 if *made == granted || turn.is_interrupted() { Break(()) } else { Continue(()) }
             };
-            match ready!(Pin::new(&mut *source).poll_drain(turn, &mut push)).into_end() {
+            let polled = Pin::new(&mut *source).poll_drain(turn, &mut push);
+            shared.end_run(started, made.wrapping_sub(first));
+            match ready!(polled).into_end() {
                 Some(end) => break end,
                 None if turn.is_interrupted() => return Poll::Pending,
                 None => {}
@@ -91,6 +151,8 @@ pub struct RingReader<T> {
     taken: usize,
     /// Items known to be in the ring. Looking for each new one would pull the writer's cache line away from it.
     batch: usize,
+    /// Only kept while the writer streams. After `SECOND_LOOK` it has seen the reader park.
+    parked_since: Option<Instant>,
     spinner: Spinner,
 }
 
@@ -127,13 +189,18 @@ impl<T> RingReader<T> {
         if self.granted == self.taken {
             self.grant(1);
         }
-        let Self { ring, shared, spinner, .. } = self;
+        let Self { ring, shared, spinner, parked_since, .. } = self;
         let has = |items| shared.ended.load(Acquire) || ring.slots() >= items;
         // The spinner only waits where waiting has paid off, so a lone item is not held back.
-        spinner.wait_for(|| has((self.prefetch / 4).max(1)));
+        let batch = (self.prefetch / 2).max(1);
+        spinner.wait_for((batch / 4).clamp(2, 32), || has(batch));
         if !has(1) && shared.reader.park_unless(turn.waker(), || has(1)) {
+            if shared.streaming.load(Acquire) && parked_since.get_or_insert_with(Instant::now).elapsed() < SECOND_LOOK {
+                shared.look_again_later();
+            }
             return Poll::Pending;
         }
+        *parked_since = None;
         self.batch = ring.slots();
         Poll::Ready((self.batch == 0).then(|| shared.failure.lock().take().map_or(Ok(()), Err)))
     }
