@@ -82,35 +82,41 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> F
     ) -> ControlFlow<Halt> {
         let mut this = self.project();
         let Some(mut upstream) = this.upstream.as_mut().as_pin_mut() else { return Continue(()) };
-        while this.inners.len() < this.settings.concurrency {
-            match upstream.as_mut().poll_next(turn) {
-                Poll::Ready(Some(Ok(item))) => {
-                    let (mapper, context) = (&mut this.settings.mapper, &*this.context);
-                    let polled = this.inners.start::<EMIT>(
-                        #[inline(always)]
-                        |seat| mapper.start(item, context, PREFETCH, seat),
-                        turn,
-                        sink,
-                    );
-                    if polled.is_break() {
-                        *this.upstream_is_next = !matches!(polled, Break(Halt::Yielded));
-                        return polled;
+        let (FlatMap { mapper, concurrency }, context) = (this.settings, &*this.context);
+        let (mut waiting, mut ended, mut failure) = (false, false, None);
+        let flow = this.inners.start_up_to::<EMIT>(
+            *concurrency,
+            #[inline(always)]
+            |seat| {
+                match upstream.as_mut().poll_next(turn) {
+                    Poll::Ready(Some(Ok(item))) => {
+                        mapper.start(item, context, PREFETCH, seat);
+                        return true;
                     }
+                    Poll::Ready(Some(Err(error))) => failure = Some(error),
+                    Poll::Ready(None) => ended = true,
+                    Poll::Pending => waiting = true,
                 }
-                Poll::Ready(Some(Err(error))) => return Break(Halt::Failed(error)),
-                Poll::Ready(None) => {
+                false
+            },
+            turn,
+            sink,
+        );
+        match failure.map_or(flow, |error| Break(Halt::Failed(error))) {
+            Break(Halt::Yielded) => {}
+            Continue(()) if waiting && turn.budget() == 0 => {}
+            Break(halt) => return Break(halt),
+            Continue(()) => {
+                if ended {
                     this.upstream.set(None);
-                    return Continue(());
+                } else if !waiting {
+                    upstream.poll_progress(turn);
                 }
-                Poll::Pending if turn.budget() == 0 => {
-                    *this.upstream_is_next = false;
-                    return Break(Halt::Yielded);
-                }
-                Poll::Pending => return Continue(()),
+                return Continue(());
             }
         }
-        upstream.poll_progress(turn);
-        Continue(())
+        *this.upstream_is_next = false;
+        Break(Halt::Yielded)
     }
 
     /// Deals with a halt, and tells whether the consumer paused.

@@ -3,8 +3,7 @@
 use super::PREFETCH;
 use super::wake_set::{Indices, WakeSet};
 use crate::error::Error;
-use crate::operator::thread::Local;
-use crate::operator::thread::Seat;
+use crate::operator::thread::{Local, Seat};
 use crate::protocol::{Sink, Source, Stop, Turn};
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -28,87 +27,133 @@ pub enum Halt {
 pub struct Inners<I: Source, const ORDERED: bool> {
     /// Reused with their boxes and wakers, so that a steady stream of inners allocates nothing.
     slots: Vec<Slot<I>>,
-    free: Vec<usize>,
+    /// In groups, so that the hot loops find the next index in a register.
+    free: Vec<Indices>,
+    occupied: usize,
     runnable: VecDeque<Indices>,
     /// If `ORDERED`, each occupied slot; otherwise the slot of each buffered item.
     order: VecDeque<usize>,
     woken: WakeSet,
     /// The inner that was interrupted with more to give. It goes first.
     current: Option<usize>,
-    last_preempted: Option<usize>,
-    turns_in_a_row: u8,
+    /// The inner that last ran out of budget, and how often in a row.
+    preempted: Option<(usize, u8)>,
 }
 
 struct Slot<I: Source> {
-    source: Pin<Box<Seat<I>>>,
+    seat: Pin<Box<Seat<I>>>,
     waker: Waker,
     buffer: VecDeque<I::Item>,
 }
 
+/// What became of a slot when it was polled.
+enum Polled {
+    /// Its inner completed and left nothing behind.
+    Freed,
+    Other(Option<Poll<Stop>>),
+}
+
 impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
+    #[inline]
     pub fn new() -> Self {
         let (slots, free, runnable, order, woken) = Default::default();
-        Self { slots, free, runnable, order, woken, current: None, last_preempted: None, turns_in_a_row: 0 }
+        Self { slots, free, occupied: 0, runnable, order, woken, current: None, preempted: None }
     }
 
     /// The inners that are running or have items left.
     #[inline]
     pub fn len(&self) -> usize {
-        self.slots.len() - self.free.len()
-    }
-
-    /// The slot for the next inner. It stays on the free list, where a short inner leaves it.
-    #[inline(always)]
-    fn next_slot(&mut self) -> usize {
-        let index = self.free.last().copied().unwrap_or_else(|| self.grow());
-        if ORDERED {
-            self.order.push_back(index);
-        }
-        index
+        self.occupied
     }
 
     #[cold]
     fn grow(&mut self) -> usize {
-        let index = self.slots.len();
         self.slots.push(Slot {
-            source: Box::pin(Seat::vacant()),
+            seat: Box::pin(Seat::vacant()),
             waker: self.woken.next_waker(),
             buffer: VecDeque::new(),
         });
-        self.free.push(index);
-        index
+        self.slots.len() - 1
+    }
+
+    #[inline(always)]
+    fn occupy(&mut self, index: usize) {
+        self.occupied += 1;
+        if ORDERED {
+            self.order.push_back(index);
+        }
+    }
+
+    #[inline(always)]
+    fn release(&mut self, indices: Indices) {
+        self.occupied -= indices.len();
+        self.keep_free(indices);
+    }
+
+    #[inline(always)]
+    fn keep_free(&mut self, indices: Indices) {
+        if !indices.is_empty() && !self.free.last_mut().is_some_and(|last| last.absorb(indices)) {
+            self.free.push(indices);
+        }
     }
 
     /// Adds an inner without polling it.
     pub fn enqueue(&mut self, inner: Local<I>) {
-        let index = self.next_slot();
-        self.slots[index].source.set(Seat::holding(inner));
-        self.free.pop();
+        let index = self.grow();
+        self.slots[index].seat.set(Seat::holding(inner));
+        self.occupy(index);
         self.runnable.push_back(Indices::only(index));
     }
 
-    /// Has `fill` seat a new inner, and polls it.
+    /// Has `fill` seat new inners, and polls each, until `limit` are running or it has none left.
     #[inline(always)]
-    pub fn start<const EMIT: bool>(
+    pub fn start_up_to<const EMIT: bool>(
         &mut self,
-        fill: impl FnOnce(Pin<&mut Seat<I>>),
+        limit: usize,
+        mut fill: impl FnMut(Pin<&mut Seat<I>>) -> bool,
         turn: Turn<'_>,
         sink: &mut impl Sink<I::Item>,
     ) -> ControlFlow<Halt> {
-        let index = self.next_slot();
-        match self.poll_slot::<EMIT>(index, fill, turn, sink) {
-            Some(Poll::Ready(Stop::Complete)) if EMIT && !ORDERED => Continue(()),
-            polled => {
-                self.free.pop();
-                self.last_preempted = None;
-                self.follow_up::<EMIT>(index, polled, turn, sink)
+        let mut free = Indices::NONE;
+        let mut flow = Continue(());
+        'starting: while flow.is_continue() && self.occupied < limit {
+            if free.is_empty() {
+                free = self.free.pop().unwrap_or_else(|| Indices::only(self.grow()));
             }
+            let index = free.first();
+            let is_head = !ORDERED || self.order.is_empty();
+            let slot = &mut self.slots[index];
+            let (mut seat, own_turn) = (slot.seat.as_mut(), turn.with_waker(&slot.waker));
+            // An inner that completes at once leaves its slot to the next, without any bookkeeping.
+            let polled = loop {
+                if !fill(seat.as_mut()) {
+                    break 'starting;
+                }
+                match poll_seat::<_, EMIT, ORDERED>(
+                    seat.as_mut(),
+                    &mut slot.buffer,
+                    index,
+                    is_head,
+                    &mut self.order,
+                    own_turn,
+                    sink,
+                ) {
+                    Polled::Freed => {}
+                    Polled::Other(polled) => break polled,
+                }
+            };
+            free.remove_first();
+            self.occupy(index);
+            flow = self.follow_up(index, polled, true, turn);
         }
+        self.keep_free(free);
+        flow
     }
 
     /// Queues the inners that were woken, and tells whether there are any.
+    #[inline]
     pub fn collect_woken(&mut self, turn: Turn<'_>) -> bool {
-        if self.len() > 0 {
+        if self.occupied > 0 {
             turn.note_overlap();
             self.woken.collect(turn.waker(), &mut self.runnable);
         }
@@ -122,17 +167,35 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         sink: &mut impl Sink<I::Item>,
     ) -> ControlFlow<Halt> {
         while let Some(mut indices) = self.current.take().map(Indices::only).or_else(|| self.runnable.pop_front()) {
-            while let Some(index) = indices.pop() {
-                let polled = self.poll_slot::<EMIT>(index, |_| (), turn, sink);
-                if let Break(halt) = self.follow_up::<EMIT>(index, polled, turn, sink) {
-                    if !indices.is_empty() {
-                        self.runnable.push_front(indices);
-                    }
-                    return Break(halt);
+            let mut freed = indices.none_nearby();
+            let mut flow = Continue(());
+            while flow.is_continue() && !indices.is_empty() {
+                let index = indices.first();
+                indices.remove_first();
+                let is_head = !ORDERED || self.order.front() == Some(&index);
+                let Slot { seat, waker, buffer } = &mut self.slots[index];
+                match poll_seat::<_, EMIT, ORDERED>(
+                    seat.as_mut(),
+                    buffer,
+                    index,
+                    is_head,
+                    &mut self.order,
+                    turn.with_waker(waker),
+                    sink,
+                ) {
+                    Polled::Freed if ORDERED => flow = self.flush(turn, sink),
+                    Polled::Freed => freed.insert(index),
+                    Polled::Other(polled) => flow = self.follow_up(index, polled, false, turn),
                 }
             }
+            self.release(freed);
+            if !indices.is_empty() {
+                self.runnable.push_front(indices);
+            }
+            flow?;
             turn.spend(1);
-            if turn.budget() == 0 {
+            // Past tokio's own budget the other inners would be polled in vain, and again in the next turn.
+            if turn.budget() == 0 || !tokio::task::coop::has_budget_remaining() {
                 return Break(Halt::Yielded);
             }
         }
@@ -140,69 +203,35 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     }
 
     #[inline(always)]
-    fn poll_slot<const EMIT: bool>(
-        &mut self,
-        index: usize,
-        prepare: impl FnOnce(Pin<&mut Seat<I>>),
-        turn: Turn<'_>,
-        sink: &mut impl Sink<I::Item>,
-    ) -> Option<Poll<Stop>> {
-        let slot = &mut self.slots[index];
-        let (mut seat, turn) = (slot.source.as_mut(), turn.with_waker(&slot.waker));
-        prepare(seat.as_mut());
-        if EMIT && (!ORDERED || self.order.front() == Some(&index)) {
-            return seat.drain(turn, sink);
-        }
-        let before = slot.buffer.len();
-        let polled = read_ahead(seat, turn, &mut slot.buffer);
-        if !ORDERED {
-            self.order.extend(std::iter::repeat_n(index, slot.buffer.len() - before));
-        }
-        polled
-    }
-
-    #[inline(always)]
-    fn follow_up<const EMIT: bool>(
+    fn follow_up(
         &mut self,
         index: usize,
         polled: Option<Poll<Stop>>,
+        is_new: bool,
         turn: Turn<'_>,
-        sink: &mut impl Sink<I::Item>,
     ) -> ControlFlow<Halt> {
         match polled {
-            None => Continue(()),
-            Some(Poll::Ready(Stop::Complete)) if ORDERED && EMIT => self.flush(turn, sink),
-            Some(Poll::Ready(Stop::Complete)) => {
-                if !ORDERED && (EMIT || self.slots[index].buffer.is_empty()) {
-                    self.free.push(index);
-                }
-                Continue(())
-            }
+            None | Some(Poll::Ready(Stop::Complete)) => Continue(()),
             Some(Poll::Ready(Stop::Paused)) => {
-                if self.len() > 1 {
+                if self.occupied > 1 {
                     turn.note_overlap();
                 }
                 self.current = Some(index);
                 Break(Halt::Paused)
             }
             Some(Poll::Ready(Stop::Failed(error))) => Break(Halt::Failed(error)),
-            Some(Poll::Pending) if turn.budget() == 0 => self.preempt(index),
-            // Past tokio's own budget every inner would be polled in vain, and again in the next turn.
-            Some(Poll::Pending) if !tokio::task::coop::has_budget_remaining() => Break(Halt::Yielded),
+            Some(Poll::Pending) if turn.budget() == 0 => self.preempt(index, is_new),
+
             Some(Poll::Pending) => Continue(()),
         }
     }
 
     #[cold]
-    fn preempt(&mut self, index: usize) -> ControlFlow<Halt> {
-        let again = self.last_preempted.replace(index) == Some(index);
-        self.turns_in_a_row = if again { self.turns_in_a_row + 1 } else { 0 };
-        // Otherwise it is queued by its own wake-up, behind the others.
-        if self.turns_in_a_row < TURNS_IN_A_ROW {
-            self.current = Some(index);
-        } else {
-            self.last_preempted = None;
-        }
+    fn preempt(&mut self, index: usize, is_new: bool) -> ControlFlow<Halt> {
+        let earlier = self.preempted.filter(|&(last, _)| last == index && !is_new).map_or(0, |(_, turns)| turns);
+        // Past its share it is queued by its own wake-up, behind the others.
+        self.preempted = (earlier < TURNS_IN_A_ROW).then_some((index, earlier + 1));
+        self.current = self.preempted.map(|_| index);
         Break(Halt::Yielded)
     }
 
@@ -215,9 +244,9 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
                 self.runnable.push_back(Indices::only(index));
             }
             let item = slot.buffer.pop_front();
-            let exhausted = slot.buffer.is_empty() && slot.source.is_vacant();
+            let exhausted = slot.buffer.is_empty() && slot.seat.is_vacant();
             if exhausted {
-                self.free.push(index);
+                self.release(Indices::only(index));
             }
             if exhausted || !ORDERED {
                 self.order.pop_front();
@@ -236,12 +265,39 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
 
     /// Drops every running inner. Buffered items stay, except those that would come out ahead of a lost one.
     pub fn cancel(&mut self) {
-        if ORDERED
-            && let Some(first_running) = self.order.iter().position(|&index| !self.slots[index].source.is_vacant())
+        if ORDERED && let Some(first_running) = self.order.iter().position(|&index| !self.slots[index].seat.is_vacant())
         {
             self.order.truncate(first_running + 1);
         }
-        self.slots.iter_mut().for_each(|slot| slot.source.set(Seat::vacant()));
+        self.slots.iter_mut().for_each(|slot| slot.seat.set(Seat::vacant()));
+    }
+}
+
+/// Drains an inner into `sink` if it is its turn, and otherwise into its buffer.
+#[inline(always)]
+fn poll_seat<I: Source, const EMIT: bool, const ORDERED: bool>(
+    seat: Pin<&mut Seat<I>>,
+    buffer: &mut VecDeque<I::Item>,
+    index: usize,
+    is_head: bool,
+    order: &mut VecDeque<usize>,
+    turn: Turn<'_>,
+    sink: &mut impl Sink<I::Item>,
+) -> Polled {
+    let direct = EMIT && is_head;
+    let polled = if direct {
+        seat.drain(turn, sink)
+    } else {
+        let before = buffer.len();
+        let polled = read_ahead(seat, turn, buffer);
+        if !ORDERED {
+            order.extend(std::iter::repeat_n(index, buffer.len() - before));
+        }
+        polled
+    };
+    match polled {
+        Some(Poll::Ready(Stop::Complete)) if direct || !ORDERED && buffer.is_empty() => Polled::Freed,
+        polled => Polled::Other(polled),
     }
 }
 

@@ -1,23 +1,37 @@
 //! Remembers which of many inners were woken, so that only those are polled.
 
-use crate::sync::{AtomicU64, AtomicWaker, Mutex, Ordering::AcqRel};
+use crate::sync::{AtomicBool, AtomicU64, AtomicWaker, Mutex, Ordering::*};
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
 
 const WORD: usize = u64::BITS as usize;
 
-/// Up to 64 neighbouring indices.
+/// Some of the 64 indices of one word.
 #[derive(Clone, Copy)]
 pub struct Indices {
-    first: usize,
+    word: usize,
     bits: u64,
 }
 
 impl Indices {
+    pub const NONE: Self = Self { word: 0, bits: 0 };
+
     #[inline]
     pub fn only(index: usize) -> Self {
-        Self { first: index, bits: 1 }
+        Self { word: index / WORD, bits: 1 << (index % WORD) }
+    }
+
+    /// An empty set in the same word.
+    #[inline]
+    pub fn none_nearby(self) -> Self {
+        Self { bits: 0, ..self }
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.bits.count_ones() as usize
     }
 
     #[inline]
@@ -26,10 +40,26 @@ impl Indices {
     }
 
     #[inline]
-    pub fn pop(&mut self) -> Option<usize> {
-        let offset = (!self.is_empty()).then(|| self.bits.trailing_zeros())?;
+    pub fn first(self) -> usize {
+        self.word * WORD + self.bits.trailing_zeros() as usize
+    }
+
+    #[inline]
+    pub fn remove_first(&mut self) {
         self.bits &= self.bits - 1;
-        Some(self.first + offset as usize)
+    }
+
+    /// `index` must be in this word.
+    #[inline]
+    pub fn insert(&mut self, index: usize) {
+        self.bits |= 1 << (index % WORD);
+    }
+
+    /// Takes in `other` if it is in the same word.
+    #[inline]
+    pub fn absorb(&mut self, other: Self) -> bool {
+        self.bits |= if self.word == other.word { other.bits } else { 0 };
+        self.word == other.word
     }
 }
 
@@ -43,6 +73,8 @@ pub struct WakeSet {
 
 struct Word {
     bits: AtomicU64,
+    /// Whether the owner knows of this word's bits.
+    announced: AtomicBool,
     index: usize,
     owner: Arc<Owner>,
 }
@@ -65,7 +97,12 @@ impl WakeSet {
         self.wakers_made += 1;
         if bit == 0 {
             let owner = self.words.first().map(|word| word.owner.clone()).unwrap_or_default();
-            self.words.push(Arc::new(Word { bits: AtomicU64::new(0), index, owner }));
+            self.words.push(Arc::new(Word {
+                bits: AtomicU64::new(0),
+                announced: AtomicBool::new(false),
+                index,
+                owner,
+            }));
         }
         Arc::new(SlotWaker { word: self.words[index].clone(), bit: 1 << bit }).into()
     }
@@ -75,7 +112,7 @@ impl WakeSet {
         let Some(Word { owner, .. }) = self.words.first().map(Arc::as_ref) else { return };
         owner.task.register(task);
         std::mem::swap(&mut *owner.woken_words.lock(), &mut self.scratch);
-        let take = |word: usize| Indices { first: word * WORD, bits: self.words[word].bits.swap(0, AcqRel) };
+        let take = |word: usize| Indices { word, bits: self.words[word].take() };
         woken.extend(self.scratch.drain(..).map(take));
     }
 }
@@ -86,16 +123,24 @@ impl Wake for SlotWaker {
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        if self.word.bits.fetch_or(self.bit, AcqRel) == 0 {
+        self.word.bits.fetch_or(self.bit, AcqRel);
+        if !self.word.announced.load(Relaxed) {
             self.word.announce();
         }
     }
 }
 
 impl Word {
+    /// A wake-up that misses this swap acquires it, and so sees that it must announce the word again.
+    fn take(&self) -> u64 {
+        self.announced.store(false, Relaxed);
+        self.bits.swap(0, AcqRel)
+    }
     #[inline(never)]
     fn announce(&self) {
-        self.owner.woken_words.lock().push(self.index);
-        self.owner.task.wake();
+        if !self.announced.swap(true, AcqRel) {
+            self.owner.woken_words.lock().push(self.index);
+            self.owner.task.wake();
+        }
     }
 }

@@ -20,28 +20,34 @@ impl<F: Future> Future for AlwaysOk<F> {
     }
 }
 
-#[pin_project]
-pub struct FutureSource<F: Future> {
-    #[pin]
-    future: Option<F>,
-    started: bool,
-    /// The output, if it came while the consumer was busy.
-    held: Option<F::Output>,
+#[pin_project(project = Phase)]
+pub enum FutureSource<F: Future> {
+    Running {
+        #[pin]
+        future: F,
+        has_waited: bool,
+    },
+    /// With the output, if it came while the consumer was busy.
+    Done(Option<F::Output>),
 }
 
 impl<F: Future> FutureSource<F> {
     #[inline]
     pub fn new(future: F) -> Self {
-        Self { future: Some(future), started: false, held: None }
+        Self::Running { future, has_waited: false }
     }
 
-    #[inline]
-    fn poll_output(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<Option<F::Output>> {
-        let mut this = self.project();
-        let Some(future) = this.future.as_mut().as_pin_mut() else { return Poll::Ready(this.held.take()) };
-        *this.started = true;
-        let output = ready!(future.poll(&mut turn.context()));
-        this.future.set(None);
+    #[inline(always)]
+    fn poll_output(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<Option<F::Output>> {
+        let (future, has_waited) = match self.as_mut().project() {
+            Phase::Running { future, has_waited } => (future, has_waited),
+            Phase::Done(held) => return Poll::Ready(held.take()),
+        };
+        let Poll::Ready(output) = future.poll(&mut turn.context()) else {
+            *has_waited = true;
+            return Poll::Pending;
+        };
+        self.set(Self::Done(None));
         Poll::Ready(Some(output))
     }
 }
@@ -54,7 +60,7 @@ where
 {
     type Item = T;
 
-    #[inline]
+    #[inline(always)]
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
         match ready!(self.poll_output(turn)).transpose() {
             Ok(item) => emit_last(item, sink),
@@ -63,10 +69,10 @@ where
     }
 
     fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        if self.started
+        if matches!(*self, Self::Running { has_waited: true, .. })
             && let Poll::Ready(output) = self.as_mut().poll_output(turn)
         {
-            *self.project().held = output;
+            self.set(Self::Done(output));
         }
     }
 }

@@ -61,13 +61,16 @@ impl<T: Integer> Source for RangeSource<T> {
             paused = sink(next.offset(sent)).is_break();
             sent += 1;
         }
+        if sent == left && !paused {
+            // Whatever loop started this source has paid for one step.
+            if sent > 1 {
+                turn.spend(sent as usize);
+            }
+            return Poll::Ready(Stop::Complete);
+        }
         *self.get_mut() = Self { next: next.offset(sent), left: left - sent };
         turn.spend(sent as usize);
-        match (paused, sent == left) {
-            (true, _) => Poll::Ready(Stop::Paused),
-            (false, true) => Poll::Ready(Stop::Complete),
-            (false, false) => turn.yield_now(),
-        }
+        if paused { Poll::Ready(Stop::Paused) } else { turn.yield_now() }
     }
 
     #[inline]
