@@ -24,7 +24,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         fallback: impl FnOnce(Error) -> Q + Shareable,
     ) -> Flux<T, impl Publisher<T>> {
-        self.lift(sequence::on_error_resume(fallback))
+        self.lift(sequence::sequel::on_error_resume(fallback))
     }
 
     /// On an error, subscribes again at once, up to `times` times; then the last error passes.

@@ -1,5 +1,5 @@
 use crate::error::Error;
-use crate::protocol::{IntoFlux, Mono, Publisher, Shareable};
+use crate::protocol::{Mono, Publisher, Shareable};
 
 /// # Errors
 impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
@@ -16,7 +16,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
         self,
         fallback: impl FnOnce(Error) -> Mono<T, Q> + Shareable,
     ) -> Mono<T, impl Publisher<T>> {
-        self.into_flux().on_error_resume(fallback).assume_mono()
+        self.raw().on_error_resume(fallback).assume_mono()
     }
 
     /// On an error, subscribes again at once, up to `times` times; see [`Flux::retry`](crate::Flux::retry).
@@ -31,6 +31,6 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// # ok(())
     /// ```
     pub fn retry(self, times: usize) -> Mono<T, impl Publisher<T>> {
-        self.into_flux().retry(times).assume_mono()
+        self.raw().retry(times).assume_mono()
     }
 }

@@ -1,5 +1,5 @@
 use crate::error::BoxError;
-use crate::operator::once;
+use crate::operator::sequence::sequel;
 use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
 
 /// # Flattening
@@ -45,7 +45,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
         self,
         f: impl FnOnce(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.into_flux().concat_map(once(f))
+        self.raw().lift(sequel::flat_map_value(f))
     }
 
     /// Replaces the value with the output of a future.
@@ -60,7 +60,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     where
         F: Future<Output = U> + Send + 'static,
     {
-        self.into_flux().map_async(f).assume_mono()
+        self.lift(sequel::await_value(f))
     }
 
     /// Like [`map_async`](Self::map_async), and fails if the future does.
@@ -78,6 +78,6 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     where
         F: Future<Output = Result<U, E>> + Send + 'static,
     {
-        self.into_flux().try_map_async(f).assume_mono()
+        self.lift(sequel::try_await_value(f))
     }
 }

@@ -33,6 +33,7 @@ struct State {
     executor: Arc<dyn Executor>,
     /// Counts evacuations, so that an abandoned upstream cannot move the segment back.
     epoch: usize,
+    evacuated_from: Option<Arc<dyn Executor>>,
     /// In the order of the chain, upstream first.
     residents: Vec<Weak<Task>>,
     rejection: Option<Error>,
@@ -40,15 +41,28 @@ struct State {
 
 impl Home {
     pub(super) fn new(executor: Arc<dyn Executor>) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(State { executor, epoch: 0, residents: Vec::new(), rejection: None })))
+        Arc::new(Self(Mutex::new(State {
+            executor,
+            epoch: 0,
+            evacuated_from: None,
+            residents: Vec::new(),
+            rejection: None,
+        })))
     }
 
     pub fn executor(&self) -> Arc<dyn Executor> {
         self.0.lock().executor.clone()
     }
 
-    pub(super) fn epoch(&self) -> usize {
-        self.0.lock().epoch
+    /// Undoes an evacuation, and gives the epoch in which it did.
+    pub(super) fn come_back(self: &Arc<Self>) -> usize {
+        let mut epoch = 0;
+        self.relocate(|state| {
+            epoch = state.epoch;
+            state.rejection = None;
+            state.evacuated_from.take()
+        });
+        epoch
     }
 
     /// Runs `task` here, and wherever this home moves.
@@ -68,11 +82,12 @@ impl Home {
         });
     }
 
-    /// Moves to spare threads, because the executor is too busy or, with a `rejection`, has refused.
-    /// Returns whether there was anywhere to go.
-    pub fn evacuate(self: &Arc<Self>, rejection: Option<Error>) -> bool {
+    /// Moves to spare threads, because the executor is too busy or, with a `rejection`, has refused. `needed` is asked
+    /// under the lock. Returns whether it moved.
+    pub fn evacuate(self: &Arc<Self>, rejection: Option<Error>, needed: impl FnOnce() -> bool) -> bool {
         self.relocate(|state| {
-            let refuge = state.executor.refuge()?;
+            let refuge = state.executor.refuge().filter(|_| needed())?;
+            state.evacuated_from = Some(state.executor.clone());
             state.epoch += 1;
             state.rejection = rejection;
             Some(refuge)

@@ -19,7 +19,7 @@ pub use home::{Executor, Home};
 pub use publisher::{IntoFlux, Lift, Operator, Publisher, Shareable};
 pub use scope::{SavedScope, Scope};
 pub use signal::{Signal, SignalType};
-pub use source::{Sink, Source, Stop, emit_last};
+pub use source::{Sink, Source, Stop, emit_last, noting_items};
 pub use task::{Job, Runner, Task};
 pub use turn::{Tally, Turn};
 pub use types::{Flux, Mono};

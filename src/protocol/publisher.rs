@@ -54,9 +54,9 @@ pub trait IntoFlux: Shareable {
 /// boxes its result. Closures come from free functions.
 pub trait Operator<T>: Shareable {
     type Out: Send + 'static;
-    type Source<P: Publisher<T>>: Source<Item = Self::Out>;
+    type Source<S: Source<Item = T>>: Source<Item = Self::Out>;
 
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P>;
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source>;
 }
 
 /// An operator on its upstream.
@@ -77,7 +77,7 @@ impl<P: Clone, O: Clone, T> Clone for Lift<P, O, T> {
 }
 
 impl<T: 'static, P: Publisher<T>, O: Operator<T>> Publisher<O::Out> for Lift<P, O, T> {
-    type Source = O::Source<P>;
+    type Source = O::Source<P::Source>;
 
     #[inline]
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {

@@ -121,11 +121,11 @@ impl SavedScope {
         Scope { context: &self.context, place: self.place.clone() }
     }
 
-    /// The scope for a new attempt, which may bring the segment back from an evacuation.
+    /// The scope for a new attempt, which brings the segment back from an evacuation.
     pub fn renew(&self) -> Scope<'_> {
         let mut scope = self.restore();
         if let Some((home, epoch)) = scope.place.as_mut().and_then(|place| place.home.as_mut()) {
-            *epoch = home.epoch();
+            *epoch = home.come_back();
         }
         scope
     }

@@ -76,3 +76,13 @@ fn fill<T>(slot: &mut Option<T>) -> impl Sink<T> {
 pub fn emit_last<T>(item: Option<T>, sink: &mut impl Sink<T>) -> Poll<Stop> {
     Poll::Ready(if item.is_some_and(|item| sink(item).is_break()) { Stop::Paused } else { Stop::Complete })
 }
+
+/// Clears `is_empty` when an item passes.
+#[inline]
+pub fn noting_items<T>(is_empty: &mut bool, sink: &mut impl Sink<T>) -> impl Sink<T> {
+    #[inline(always)]
+    move |item| {
+        *is_empty = false;
+        sink(item)
+    }
+}

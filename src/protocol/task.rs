@@ -119,7 +119,7 @@ impl Runner {
     pub fn reject(&self, error: Error) {
         match &self.home {
             _ if self.is_stale() => {}
-            Some(home) if home.evacuate(Some(error.clone())) => {}
+            Some(home) if home.evacuate(Some(error.clone()), || !self.is_stale()) => {}
             // Another resident's rejection may have moved this task meanwhile.
             Some(_) if self.is_stale() => {}
             Some(_) => self.task.end(|job| job.fail(error)),

@@ -19,10 +19,10 @@ impl<U, Q: Clone> Clone for ZipWith<U, Q> {
 
 impl<T: Send + 'static, U: Send + 'static, Q: Publisher<U>> Operator<T> for ZipWith<U, Q> {
     type Out = (T, U);
-    type Source<P: Publisher<T>> = Zip<P::Source, Q::Source>;
+    type Source<S: Source<Item = T>> = Zip<S, Q::Source>;
 
     #[inline]
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let left = Input::new(detach(upstream, scope, PREFETCH));
         Zip { left, right: Input::new(isolate(self.0.0, scope.context(), PREFETCH)), has_waited: false }
     }

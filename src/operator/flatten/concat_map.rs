@@ -13,10 +13,10 @@ pub struct ConcatMap<M>(pub M);
 
 impl<T: Send + 'static, M: Mapper<T>> Operator<T> for ConcatMap<M> {
     type Out = M::Out;
-    type Source<P: Publisher<T>> = ConcatMapSource<P::Source, M, M::Inner>;
+    type Source<S: Source<Item = T>> = ConcatMapSource<S, M, M::Inner>;
 
     #[inline]
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let context = scope.context().clone();
         ConcatMapSource { inner: Seat::vacant(), upstream: upstream.subscribe(scope), mapper: self.0, context }
     }

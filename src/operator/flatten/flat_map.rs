@@ -18,10 +18,10 @@ pub struct FlatMap<M, const ORDERED: bool> {
 
 impl<T: Send + 'static, M: Mapper<T>, const ORDERED: bool> Operator<T> for FlatMap<M, ORDERED> {
     type Out = M::Out;
-    type Source<P: Publisher<T>> = FlatMapSource<P::Source, M, M::Inner, ORDERED>;
+    type Source<S: Source<Item = T>> = FlatMapSource<S, M, M::Inner, ORDERED>;
 
     #[inline]
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         FlatMapSource::new(Some(upstream.subscribe(scope)), self, scope.context())
     }
 }

@@ -1,31 +1,17 @@
 //! Sources one after the other. Boxed, they form a flat list, so that a chain built in a loop needs no deep stack.
 
-use super::Then;
-use super::then::Sequel;
-use crate::error::Result;
+use super::sequel::OnComplete;
+use super::then::Then;
 use crate::operator::flatten::{ConcatMap, Publishers};
 use crate::operator::source::{IterSource, publisher};
 use crate::protocol::{BoxSource, Boxed, Flux, Lift, Operator, Publisher, Scope};
 use std::collections::VecDeque;
-use std::ops::ControlFlow::{self, Break, Continue};
 
 #[derive(Clone)]
 pub struct Concat<A, B>(pub A, pub B);
 
-#[derive(Clone)]
-pub struct OnComplete<B>(B);
-
-impl<T, B: Publisher<T>> Sequel<T> for OnComplete<B> {
-    type Next = B;
-
-    #[inline]
-    fn choose(self, end: Result<()>, _: bool) -> ControlFlow<Result<()>, B> {
-        if end.is_ok() { Continue(self.0) } else { Break(end) }
-    }
-}
-
 impl<T: Send + 'static, A: Publisher<T>, B: Publisher<T>> Publisher<T> for Concat<A, B> {
-    type Source = <Then<OnComplete<B>> as Operator<T>>::Source<A>;
+    type Source = <Then<OnComplete<B>> as Operator<T>>::Source<A::Source>;
 
     #[inline]
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {

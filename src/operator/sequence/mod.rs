@@ -2,8 +2,8 @@
 
 mod concat;
 mod redo;
+pub mod sequel;
 mod then;
 
 pub use concat::Concat;
 pub use redo::retry;
-pub use then::{Then, noting_items, on_error_resume};

@@ -1,8 +1,8 @@
 //! Subscribing to the same recipe again: the engine of `retry` and `repeat`.
 
-use super::then::noting_items;
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::{Local, subscribe_late};
+use crate::protocol::noting_items;
 use crate::protocol::{Context, Operator, Publisher, SavedScope, Scope, Shareable, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -37,27 +37,30 @@ pub struct Redo<M>(pub M);
 
 impl<T: Send + 'static, R: Policy, M: FnOnce(&Context) -> R + Shareable> Operator<T> for Redo<M> {
     type Out = T;
-    type Source<P: Publisher<T>> = RedoSource<P, P::Source, R>;
+    type Source<S: Source<Item = T>> = RedoSource<S, R>;
 
-    fn subscribe<P: Publisher<T>>(self, recipe: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, recipe: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let attempt = Some(Local::Fused(recipe.clone().subscribe(scope)));
         let policy = (self.0)(scope.context());
-        RedoSource { attempt, recipe, policy, scope: scope.save(), is_empty: true, first_failure: None }
+        let resubscribe = Box::new(move |scope: &SavedScope| subscribe_late(recipe.clone(), scope));
+        RedoSource { attempt, resubscribe, policy, scope: scope.save(), is_empty: true, first_failure: None }
     }
 }
 
+type Resubscribe<S> = Box<dyn Fn(&SavedScope) -> Local<S> + Send>;
+
 #[pin_project(!Unpin)]
-pub struct RedoSource<P, S: Source, R> {
+pub struct RedoSource<S: Source, R> {
     #[pin]
     attempt: Option<Local<S>>,
-    recipe: P,
+    resubscribe: Resubscribe<S>,
     policy: R,
     scope: SavedScope,
     is_empty: bool,
     first_failure: Option<Error>,
 }
 
-impl<S: Source, P: Publisher<S::Item, Source = S>, R: Policy> Source for RedoSource<P, S, R> {
+impl<S: Source, R: Policy> Source for RedoSource<S, R> {
     type Item = S::Item;
 
     #[inline]
@@ -79,10 +82,13 @@ impl<S: Source, P: Publisher<S::Item, Source = S>, R: Policy> Source for RedoSou
                 }
             }
             ready!(turn.poll_step());
+            if !turn.is_interrupted() {
+                this.attempt.set(Some((this.resubscribe)(this.scope)));
+            }
+            // The new attempt may have moved the segment.
             if turn.is_interrupted() {
                 return Poll::Pending;
             }
-            this.attempt.set(Some(subscribe_late(this.recipe.clone(), this.scope)));
         }
     }
 

@@ -1,76 +1,67 @@
-//! One source and then, depending on how it ended, a second.
+//! One source and then, depending on how it ended, a second. The first is dropped before the second starts.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::operator::thread::{Local, isolate};
-use crate::protocol::{Context, IntoFlux, Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn};
+use crate::protocol::{Context, Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
 use std::task::{Poll, ready};
 
-/// Chooses between a second source and an end.
+/// A second source, or an end.
+pub type Choice<P> = ControlFlow<Result<()>, P>;
+
+/// What follows the first source, and what becomes of that source's items.
 pub trait Sequel<T>: Shareable {
-    type Next: Publisher<T>;
+    type Out: Send + 'static;
+    type Memory: Default + Send + 'static;
+    type Next: Publisher<Self::Out>;
 
-    fn choose(self, end: Result<()>, was_empty: bool) -> ControlFlow<Result<()>, Self::Next>;
-}
-
-impl<T, Q: Publisher<T>, F: FnOnce(Result<()>, bool) -> ControlFlow<Result<()>, Q> + Shareable> Sequel<T> for F {
-    type Next = Q;
-
-    #[inline]
-    fn choose(self, end: Result<()>, was_empty: bool) -> ControlFlow<Result<()>, Q> {
-        self(end, was_empty)
-    }
-}
-
-#[inline]
-pub fn on_error_resume<Q: IntoFlux>(
-    fallback: impl FnOnce(Error) -> Q + Shareable,
-) -> impl Operator<Q::Item, Out = Q::Item> {
-    Then(move |end: Result<()>, _| end.map_or_else(|error| Continue(fallback(error).into_flux().0), |()| Break(Ok(()))))
+    fn on_item(memory: &mut Self::Memory, item: T) -> Option<Self::Out>;
+    fn choose(self, end: Result<()>, memory: Self::Memory) -> Choice<Self::Next>;
 }
 
 #[derive(Clone)]
 pub struct Then<F>(pub F);
 
 impl<T: Send + 'static, F: Sequel<T>> Operator<T> for Then<F> {
-    type Out = T;
-    type Source<P: Publisher<T>> = ThenSource<P::Source, F, <F::Next as Publisher<T>>::Source>;
+    type Out = F::Out;
+    type Source<S: Source<Item = T>> = ThenSource<S, F, F::Memory, <F::Next as Publisher<F::Out>>::Source>;
 
     #[inline]
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let sequel = Some((self.0, scope.context().clone()));
-        ThenSource::First { source: upstream.subscribe(scope), sequel, is_empty: true }
+        ThenSource::First { source: upstream.subscribe(scope), sequel, memory: Default::default() }
     }
 }
 
 #[pin_project(!Unpin, project = Phase)]
-pub enum ThenSource<S, F, N: Source> {
+pub enum ThenSource<S, F, M, N: Source> {
     First {
         #[pin]
         source: S,
         sequel: Option<(F, Context)>,
-        is_empty: bool,
+        memory: M,
     },
     Between,
     Second(#[pin] Local<N>),
 }
 
-impl<S: Source, N: Source<Item = S::Item>, F> Source for ThenSource<S, F, N>
+impl<S: Source, M: Default + Send + 'static, N: Source, F> Source for ThenSource<S, F, M, N>
 where
-    F: Sequel<S::Item, Next: Publisher<S::Item, Source = N>>,
+    F: Sequel<S::Item, Out = N::Item, Memory = M, Next: Publisher<N::Item, Source = N>>,
 {
-    type Item = S::Item;
+    type Item = N::Item;
 
     #[inline]
-    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<S::Item>) -> Poll<Stop> {
-        if let Phase::First { source, sequel, is_empty } = self.as_mut().project() {
-            let stop = ready!(source.poll_drain(turn, &mut noting_items(is_empty, sink)));
+    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<N::Item>) -> Poll<Stop> {
+        if let Phase::First { source, sequel, memory } = self.as_mut().project() {
+            let stop = ready!(source.poll_drain(turn, &mut remembering::<_, F>(memory, sink)));
             let Some(end) = stop.into_end() else { return Poll::Ready(Stop::Paused) };
-            let (was_empty, (sequel, context)) = (*is_empty, sequel.take().expect("the first source ends once"));
+            let (memory, (sequel, context)) =
+                (std::mem::take(memory), sequel.take().expect("the first source ends once"));
             self.set(Self::Between);
-            match sequel.choose(end, was_empty) {
+            match sequel.choose(end, memory) {
                 Continue(next) => self.set(Self::Second(isolate(next, &context, 0))),
                 Break(end) => return Poll::Ready(end.into()),
             }
@@ -90,12 +81,8 @@ where
     }
 }
 
-/// Clears `is_empty` when an item passes.
 #[inline]
-pub fn noting_items<T>(is_empty: &mut bool, sink: &mut impl Sink<T>) -> impl Sink<T> {
+fn remembering<T, F: Sequel<T>>(memory: &mut F::Memory, sink: &mut impl Sink<F::Out>) -> impl Sink<T> {
     #[inline(always)]
-    move |item| {
-        *is_empty = false;
-        sink(item)
-    }
+    move |item| F::on_item(memory, item).map_or(Continue(()), &mut *sink)
 }

@@ -1,7 +1,7 @@
 //! Recipes that are chosen, or given another context, at subscription.
 
 use super::{LazyArc, publisher};
-use crate::protocol::{Context, Operator, Publisher, Scope, Shareable};
+use crate::protocol::{Context, Operator, Publisher, Scope, Shareable, Source};
 
 #[inline]
 pub fn defer<T, P: Publisher<T>>(make: impl Fn(&Context) -> P + Send + Sync + 'static) -> impl Publisher<T> {
@@ -20,7 +20,7 @@ struct ContextWrite<F>(F);
 
 impl<T: Send + 'static, F: FnOnce(Context) -> Context + Shareable> Operator<T> for ContextWrite<F> {
     type Out = T;
-    type Source<P: Publisher<T>> = P::Source;
+    type Source<S: Source<Item = T>> = S;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> P::Source {
         let context = scope.context().rewritten(self.0);

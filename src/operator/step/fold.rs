@@ -26,10 +26,10 @@ where
     F: FnMut(A, T) -> A + Shareable,
 {
     type Out = A;
-    type Source<P: Publisher<T>> = Fold<P::Source, A, F>;
+    type Source<S: Source<Item = T>> = Fold<S, A, F>;
 
     #[inline]
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         Fold { upstream: Some(upstream.subscribe(scope)), total: Some((self.initial)()), combine: self.combine }
     }
 }

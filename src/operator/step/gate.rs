@@ -72,10 +72,10 @@ where
     R: FnMut(Signal<T>) -> Flow<U> + Send + 'static,
 {
     type Out = U;
-    type Source<P: Publisher<T>> = Gate<P::Source, R>;
+    type Source<S: Source<Item = T>> = Gate<S, R>;
 
     #[inline]
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let rule = (self.make)(scope.context());
         Gate { upstream: if self.open { Some(upstream.subscribe(scope)) } else { None }, rule, ending: None }
     }

@@ -27,10 +27,10 @@ where
     R: FnMut(T) -> Result<Option<U>> + Send + 'static,
 {
     type Out = U;
-    type Source<P: Publisher<T>> = Stage<P::Source, R>;
+    type Source<S: Source<Item = T>> = Stage<S, R>;
 
     #[inline]
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let rule = (self.0)(scope.context());
         Stage { upstream: upstream.subscribe(scope), rule }
     }

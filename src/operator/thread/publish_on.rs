@@ -2,7 +2,7 @@
 
 use super::head::Head;
 use super::{Demand, Local, Receiver, link};
-use crate::protocol::{BoxSource, Operator, Publisher, Scope};
+use crate::protocol::{BoxSource, Operator, Publisher, Scope, Source};
 use crate::scheduler::Scheduler;
 
 #[derive(Clone)]
@@ -17,9 +17,9 @@ impl PublishOn {
 
 impl<T: Send + 'static> Operator<T> for PublishOn {
     type Out = T;
-    type Source<P: Publisher<T>> = Local<Head<Receiver<T>>>;
+    type Source<S: Source<Item = T>> = Local<Head<Receiver<T>>>;
 
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let subscribe = |scope: &mut Scope<'_>| BoxSource::new(upstream.subscribe(scope));
         if self.scheduler.is_immediate() {
             return Local::Boxed(subscribe(scope));

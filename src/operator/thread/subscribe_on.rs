@@ -3,7 +3,7 @@
 use super::Local;
 use super::head::Head;
 use crate::error::Error;
-use crate::protocol::{BoxSource, Operator, Publisher, SavedScope, Scope, Sink, Source, Stop, Turn};
+use crate::protocol::{BoxSource, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
 use crate::scheduler::Scheduler;
 use pin_project::pin_project;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -15,31 +15,32 @@ pub struct SubscribeOn(pub Scheduler);
 
 impl<T: Send + 'static> Operator<T> for SubscribeOn {
     type Out = T;
-    type Source<P: Publisher<T>> = Local<Head<Late<P, P::Source>>>;
+    type Source<S: Source<Item = T>> = Local<Head<Late<S>>>;
 
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         if self.0.is_immediate() {
             return Local::Boxed(BoxSource::new(upstream.subscribe(scope)));
         }
         self.0.place(scope);
-        Local::Fused(Head::new(Late::Waiting(Some((upstream, scope.save().originating_here())))))
+        let saved = scope.save().originating_here();
+        Local::Fused(Head::new(Late::Waiting(Some(Box::new(move || upstream.subscribe(&mut saved.restore()))))))
     }
 }
 
 /// Subscribes at its first poll, which is on the scheduler.
 #[pin_project(!Unpin, project = Phase)]
-pub enum Late<P, S> {
-    Waiting(Option<(P, SavedScope)>),
+pub enum Late<S> {
+    Waiting(Option<Box<dyn FnOnce() -> S + Send>>),
     Running(#[pin] S),
 }
 
-impl<S: Source, P: Publisher<S::Item, Source = S>> Late<P, S> {
+impl<S: Source> Late<S> {
     /// `None` if the upstream has moved the segment to another scheduler.
     #[inline]
     fn source(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Option<Pin<&mut S>> {
         if let Phase::Waiting(waiting) = self.as_mut().project() {
-            let (upstream, scope) = waiting.take()?;
-            self.set(Self::Running(upstream.subscribe(&mut scope.restore())));
+            let subscribe = waiting.take()?;
+            self.set(Self::Running(subscribe()));
         }
         match self.project() {
             Phase::Running(source) if !turn.is_interrupted() => Some(source),
@@ -48,7 +49,7 @@ impl<S: Source, P: Publisher<S::Item, Source = S>> Late<P, S> {
     }
 }
 
-impl<S: Source, P: Publisher<S::Item, Source = S>> Source for Late<P, S> {
+impl<S: Source> Source for Late<S> {
     type Item = S::Item;
 
     /// A panic upstream becomes an error signal here, where the operators below can still handle it.

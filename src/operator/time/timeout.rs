@@ -4,8 +4,8 @@ use super::timer::{Timer, deadline};
 use super::watchdog;
 use crate::error::{Error, ErrorKind};
 use crate::operator::hold::Hold;
-use crate::operator::sequence::noting_items;
 use crate::operator::thread::Local;
+use crate::protocol::noting_items;
 use crate::protocol::{BoxSource, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
 use std::pin::Pin;
@@ -18,9 +18,9 @@ pub struct Timeout(pub Duration);
 
 impl<T: Send + 'static> Operator<T> for Timeout {
     type Out = T;
-    type Source<P: Publisher<T>> = Local<Hold<TimeoutSource<T>>>;
+    type Source<S: Source<Item = T>> = Local<Hold<TimeoutSource<T>>>;
 
-    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P> {
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         // Boxed, or stacked timeouts would compile in quadratic time.
         let (upstream, placed) = scope.watch_placement(|scope| BoxSource::new(upstream.subscribe(scope)));
         match scope.home().filter(|home| placed || home.executor().is_for_blocking()) {

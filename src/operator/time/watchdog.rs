@@ -8,7 +8,7 @@ use super::timer::deadline;
 use crate::operator::thread::{Demand, Receiver, link};
 use crate::protocol::{BoxSource, Home, Sink, Source, Stop, Task, Turn};
 use crate::scheduler::runtime;
-use crate::sync::Mutex;
+use crate::sync::{AtomicBool, Mutex, Ordering::Relaxed};
 use std::ops::ControlFlow::Continue;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -27,7 +27,8 @@ pub fn guard<T: Send + 'static>(
     limit: Duration,
     home: &Arc<Home>,
 ) -> BoxSource<T> {
-    let watch = Arc::new(Watch { limit, state: Mutex::default(), armed: Notify::new() });
+    let watch =
+        Arc::new(Watch { limit, state: Mutex::default(), armed: Notify::new(), dropped: AtomicBool::new(false) });
     watch.arm(&mut watch.state.lock());
     let answering = BoxSource::new(Answering { upstream, watch: watch.clone() });
     let receiver = link(answering, if single { Demand::Single } else { Demand::FirstAhead });
@@ -40,6 +41,8 @@ struct Watch {
     limit: Duration,
     state: Mutex<State>,
     armed: Notify,
+    /// Whether the consumer has left, as it does when it takes the error.
+    dropped: AtomicBool,
 }
 
 #[derive(Default)]
@@ -88,9 +91,8 @@ impl Watch {
         upstream.cancel();
         let consumer = self.state.lock().consumer.take();
         consumer.into_iter().for_each(Waker::wake);
-        // Taking the error drops `Guarded`, which aborts this task.
         sleep(GRACE).await;
-        home.evacuate(None);
+        home.evacuate(None, || !self.dropped.load(Relaxed));
     }
 }
 
@@ -152,6 +154,7 @@ impl<T: Send + 'static> Source for Guarded<T> {
 
 impl<T> Drop for Guarded<T> {
     fn drop(&mut self) {
+        self.watch.dropped.store(true, Relaxed);
         self.dog.abort();
     }
 }

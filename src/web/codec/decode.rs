@@ -1,0 +1,63 @@
+//! The operator that feeds chunks to a decoder.
+
+use crate::error::Result;
+use crate::operator::source::publisher;
+use crate::protocol::{BoxSource, Flux, Publisher, Shareable, Sink, Source, Stop, Turn};
+use bytes::Bytes;
+use std::pin::Pin;
+use std::task::{Poll, ready};
+
+/// Gives the same items however the input is cut into chunks.
+pub trait Decoder: Send + 'static {
+    type Item: Send + 'static;
+
+    /// Takes a chunk, or `None` at the end of the body. It is only called after `next` gave `None`.
+    fn push(&mut self, chunk: Option<Bytes>) -> Result<()>;
+
+    /// The next item, or `None` if the input so far holds no more.
+    fn next(&mut self) -> Result<Option<Self::Item>>;
+}
+
+/// Reads a chunk only when an item is asked for, so a slow consumer slows the socket.
+pub fn decode<D: Decoder>(chunks: Flux<Bytes>, decoder: impl FnOnce() -> D + Shareable) -> Flux<D::Item> {
+    Flux::new(publisher(move |scope| Decode { chunks: Some(chunks.0.subscribe(scope)), decoder: decoder() })).boxed()
+}
+
+struct Decode<D> {
+    chunks: Option<BoxSource<Bytes>>,
+    decoder: D,
+}
+
+impl<D> Unpin for Decode<D> {}
+
+impl<D: Decoder> Decode<D> {
+    fn drain(&mut self, turn: Turn<'_>, sink: &mut impl Sink<D::Item>) -> Poll<Result<Stop>> {
+        loop {
+            ready!(turn.poll_step());
+            if let Some(item) = self.decoder.next()? {
+                if sink(item).is_break() {
+                    return Poll::Ready(Ok(Stop::Paused));
+                }
+                continue;
+            }
+            let Some(chunks) = &mut self.chunks else { return Poll::Ready(Ok(Stop::Complete)) };
+            let chunk = ready!(Pin::new(chunks).poll_next(turn)).transpose()?;
+            self.chunks.take_if(|_| chunk.is_none());
+            self.decoder.push(chunk)?;
+        }
+    }
+}
+
+impl<D: Decoder> Source for Decode<D> {
+    type Item = D::Item;
+
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<D::Item>) -> Poll<Stop> {
+        self.get_mut().drain(turn, sink).map(|outcome| outcome.unwrap_or_else(Stop::Failed))
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        if let Some(chunks) = &mut self.get_mut().chunks {
+            Pin::new(chunks).poll_progress(turn);
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! Inners, demand and fairness.
+
+use crate::support::*;
+use futures::StreamExt;
+use monoflux::{ErrorKind, Flux, Mono, Scheduler};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use tokio::sync::{Mutex, Semaphore};
+use tokio::time::sleep;
+
+pub type Combine = fn(Vec<Mono<u64>>) -> Flux<u64>;
+
+fn concurrent_operators() -> Vec<Combine> {
+    vec![
+        |inners| Flux::from_iter(inners).flat_map(|inner| inner).boxed(),
+        |inners| Flux::merge(inners).boxed(),
+        |inners| Flux::from_iter(inners).try_map_async_ordered(8, Mono::into_future).boxed(),
+        |inners| Flux::just(inners).concat_map(Flux::merge).boxed(),
+    ]
+}
+
+#[test]
+fn inners_go_on_while_the_consumer_is_busy() {
+    for (combine, by_hand) in concurrent_operators().into_iter().flat_map(|combine| [(combine, false), (combine, true)])
+    {
+        on_virtual_time(async move {
+            let (clock, finished) = (Stopwatch::start(), Log::new());
+            let inner = |i: u64| {
+                let push = finished.pusher();
+                after(10 * i, i)
+                    .flat_map(move |i| after(10 * i, i))
+                    .timeout(ms(80))
+                    .do_on_next(move |_| push(clock.ms()))
+                    .boxed()
+            };
+            let flux = combine((1..=3).map(inner).collect());
+            let items = if by_hand {
+                flux.into_stream()
+                    .then(|item| async {
+                        sleep(ms(100)).await;
+                        item.unwrap()
+                    })
+                    .collect()
+                    .await
+            } else {
+                flux.concat_map(|item| after(100, item)).collect_list().await.unwrap()
+            };
+            assert_eq!((items, finished.all()), (vec![1, 2, 3], vec![20, 40, 60]));
+        });
+    }
+}
+
+#[test]
+fn a_parked_inner_that_is_handed_a_lock_releases_it() {
+    for combine in concurrent_operators() {
+        on_virtual_time(async move {
+            let (mutex, semaphore) = (Arc::new(Mutex::new(())), Arc::new(Semaphore::new(1)));
+            let with_mutex = |n| {
+                Mono::just(n)
+                    .map_async({
+                        let mutex = mutex.clone();
+                        |n| async move {
+                            let _held = mutex.lock().await;
+                            sleep(ms(10)).await;
+                            n
+                        }
+                    })
+                    .boxed()
+            };
+            let with_permit = |n| {
+                Mono::just(n)
+                    .map_async({
+                        let semaphore = semaphore.clone();
+                        |n| async move {
+                            let _held = semaphore.acquire().await;
+                            sleep(ms(10)).await;
+                            n
+                        }
+                    })
+                    .boxed()
+            };
+            for work in [Vec::from_iter((0..3).map(with_mutex)), Vec::from_iter((0..3).map(with_permit))] {
+                let clock = Stopwatch::start();
+                let twice = combine(work.clone()).concat_map(move |n| work[n as usize].clone());
+                assert_eq!((twice.collect_list().await.unwrap(), clock.ms()), (vec![0, 1, 2], 60));
+            }
+        });
+    }
+}
+
+#[test]
+fn a_source_that_is_always_ready_lets_a_timeout_and_a_sibling_run() {
+    let spinners = [
+        endless().filter(|_| false).boxed(),
+        Flux::error("again").retry(usize::MAX).boxed(),
+        endless().concat_map(|_| Flux::empty()).boxed(),
+        endless().flat_map(|_| endless().filter(|_| false)).boxed(),
+        Flux::from_stream(futures::stream::repeat(1)).filter(|_| false).boxed(),
+        endless().zip_with(endless().filter(|_| false)).map(|(n, _)| n).boxed(),
+    ];
+    for spinner in spinners {
+        guarded(|| {
+            one_thread_runtime().block_on(async {
+                let sibling = tokio::spawn(async {});
+                assert_eq!(spinner.timeout(ms(20)).then().await.unwrap_err().kind(), ErrorKind::Timeout);
+                assert!(sibling.is_finished());
+            });
+        });
+    }
+}
+
+#[test]
+fn an_endless_input_lets_the_ticks_of_another_through() {
+    let (noise, ticks) = (endless().map(|_| None).boxed(), Flux::interval(ms(5)).map(Some).boxed());
+    let merges = [
+        Flux::merge([noise.clone(), ticks.clone()]).boxed(),
+        Flux::merge([noise.clone(), noise.clone(), ticks.clone()]).boxed(),
+        Flux::from_iter([noise, ticks.clone()]).flat_map(|inner| inner).boxed(),
+        endless().flat_map(move |n| if n == 0 { ticks.clone() } else { Flux::just(None) }).boxed(),
+    ];
+    for merged in merges {
+        let first_ticks = merged.filter(Option::is_some).take(3).collect_list();
+        assert_eq!(
+            guarded(|| one_thread_runtime().block_on(first_ticks.into_future())).unwrap(),
+            [Some(0), Some(1), Some(2)]
+        );
+    }
+}
+
+#[test]
+fn nested_inners_are_woken_after_moving_to_another_task() {
+    on_virtual_time(async {
+        let mut ticks = Flux::just(()).flat_map(|()| Flux::interval(ms(10)).take(3).flat_map(Mono::just)).into_stream();
+        assert!(futures::poll!(ticks.next()).is_pending());
+        assert_eq!(tokio::spawn(ticks.map(Result::unwrap).collect::<Vec<_>>()).await.unwrap(), [0, 1, 2]);
+    });
+}
+
+#[test]
+fn polls_grow_in_step_with_the_number_of_inners() {
+    async fn polls<F: Future + Send + 'static>(
+        inners: usize,
+        work: impl Fn() -> F + Clone + Send + Sync + 'static,
+    ) -> usize {
+        let polls = Arc::new(AtomicUsize::new(0));
+        let counter = polls.clone();
+        let counted = move |_| {
+            let mut future = Box::pin(work());
+            std::future::poll_fn(move |cx| {
+                counter.fetch_add(1, Relaxed);
+                future.as_mut().poll(cx).map(drop)
+            })
+        };
+        Flux::range(0, inners).map_async_unordered(usize::MAX, counted).then().await.unwrap();
+        polls.load(Relaxed)
+    }
+    on_virtual_time(async {
+        let mutex = Arc::new(Mutex::new(()));
+        let queue_up = move || {
+            let mutex = mutex.clone();
+            async move {
+                let _held = mutex.lock().await;
+                sleep(ms(1)).await;
+            }
+        };
+        assert!(polls(10_000, queue_up.clone()).await < 3 * polls(5_000, queue_up).await);
+        assert!(polls(10_000, || sleep(ms(1))).await < 3 * polls(5_000, || sleep(ms(1))).await);
+    });
+}
+
+#[test]
+fn no_more_inners_run_than_the_limit() {
+    on_virtual_time(async {
+        let clock = Stopwatch::start();
+        Flux::range(0, 10).flat_map_concurrent(3, |n| after(10, n)).then().await.unwrap();
+        assert_eq!(clock.ms(), 40);
+        Flux::range(0, 257).flat_map(|n| after(10, n)).then().await.unwrap();
+        assert_eq!(clock.ms(), 60);
+    });
+}
+
+#[test]
+#[should_panic(expected = "`concurrency` must be at least 1")]
+fn a_concurrency_of_zero_is_refused_when_building() {
+    let _ = Flux::just(1).flat_map_concurrent(0, Mono::just);
+}
+
+#[test]
+#[should_panic(expected = "`prefetch` must be at least 1")]
+fn a_prefetch_of_zero_is_refused_when_building() {
+    let _ = Flux::just(1).publish_on_with_prefetch(Scheduler::single(), 0);
+}
+
+#[test]
+fn huge_sizes_reserve_nothing() {
+    let huge = Flux::range(1, 3).flat_map_concurrent(usize::MAX, Mono::just).map_async_ordered(usize::MAX, async |n| n);
+    let huge = huge.publish_on_with_prefetch(Scheduler::single(), usize::MAX).take(usize::MAX);
+    assert_eq!(huge.collect_list().block().unwrap(), [1, 2, 3]);
+}
+
+#[test]
+fn concat_map_and_take_ask_for_no_more_than_they_need() {
+    let fetched = Log::new();
+    let push = fetched.pusher();
+    let fetch = move |n| {
+        push(n);
+        after(1, n)
+    };
+    assert_eq!(Flux::range(1, 100).concat_map(fetch).take(3).block_last().unwrap(), 3);
+    assert_eq!(fetched.all(), [1, 2, 3]);
+    assert_eq!(guarded(|| Flux::range(1, 3).concat_with(Flux::never()).take(3).block_last()).unwrap(), 3);
+}
+
+#[test]
+fn ordered_futures_all_start_before_the_first_ends() {
+    on_virtual_time(async {
+        let second_started = Arc::new(tokio::sync::Notify::new());
+        let work = |n| async move {
+            if n == 1 {
+                second_started.notified().await
+            } else {
+                second_started.notify_one()
+            }
+            n
+        };
+        assert_eq!(Flux::range(1, 2).map_async_ordered(2, work).collect_list().await.unwrap(), [1, 2]);
+    });
+}
+
+#[test]
+fn a_thread_cut_makes_an_item_only_when_asked() {
+    let (made, a) = (Log::new(), event_loop("a"));
+    let push = made.pusher();
+    let mut items =
+        futures::executor::block_on_stream(endless().do_on_next(move |&n| push(n)).subscribe_on(&a).into_stream());
+    assert_eq!(Vec::from_iter(items.by_ref().take(2).map(Result::unwrap)), [0, 1]);
+    after(5, ()).subscribe_on(&a).block().unwrap();
+    assert_eq!(made.all(), [0, 1]);
+}
+
+#[test]
+fn publish_on_reads_ahead_no_further_than_its_prefetch() {
+    let (made, a, latch) = (Log::new(), event_loop("a"), Latch::new());
+    let (push, stalled) = (made.pusher(), latch.clone());
+    let source = endless().do_on_next(move |&n| push(n)).subscribe_on(&a);
+    let subscription = source.publish_on(Scheduler::bounded_elastic()).subscribe(move |_| stalled.wait());
+    made.wait_for(256);
+    after(5, ()).subscribe_on(&a).block().unwrap();
+    assert_eq!(made.len(), 256);
+    subscription.dispose();
+    latch.open();
+}
+
+#[test]
+fn an_item_crosses_threads_while_its_source_blocks() {
+    for burst in [1, 2, 20_000] {
+        let latch = Latch::new();
+        let source =
+            Flux::range(1, burst).concat_with(latch.call().map(|()| 0)).subscribe_on(Scheduler::bounded_elastic());
+        assert_eq!(
+            guarded(move || source.publish_on(Scheduler::parallel()).take(burst as usize).block_last()).unwrap(),
+            burst
+        );
+        latch.open();
+    }
+}
+
+#[test]
+fn flat_map_reads_ahead_32_items_of_each_inner() {
+    on_virtual_time(async {
+        let made = Log::new();
+        let push = made.pusher();
+        let counted = endless().do_on_next(move |&n| push(n));
+        let slow = Flux::range(0, 2).flat_map(move |_| counted.clone()).concat_map(|n| after(10, n));
+        assert_eq!(slow.next().await.unwrap(), 0);
+        assert_eq!(made.len(), 1 + 2 * 32);
+    });
+}

@@ -1,0 +1,88 @@
+//! Timers.
+
+use crate::support::*;
+use futures::StreamExt;
+use monoflux::{ErrorKind, Flux, Mono, Scheduler, SignalType};
+use std::time::Duration;
+use tokio::time::sleep;
+
+#[test]
+fn a_slow_consumer_causes_no_timeout() {
+    on_virtual_time(async {
+        let slowly = Flux::range(1, 3).concat_map(|n| after(40, n)).timeout(ms(50)).concat_map(|n| after(200, n));
+        assert_eq!(slowly.collect_list().await.unwrap(), [1, 2, 3]);
+    });
+}
+
+#[test]
+fn a_slow_consumer_causes_no_timeout_behind_a_scheduler() {
+    let source = Flux::range(1, 2).subscribe_on(Scheduler::bounded_elastic()).timeout(ms(500));
+    assert_eq!(source.concat_map(|n| after(600, n)).collect_list().block().unwrap(), [1, 2]);
+}
+
+#[test]
+fn a_later_item_times_out_behind_a_scheduler() {
+    let source = Flux::just(1).concat_with(Flux::never()).subscribe_on(event_loop("a")).timeout(ms(300));
+    assert_eq!(
+        guarded(|| futures::executor::block_on(signals(source))),
+        (vec![1], Some("no item or completion within 300ms".into()))
+    );
+}
+
+#[test]
+fn a_timeout_fails_once_drops_its_source_and_ends() {
+    on_virtual_time(async {
+        let (clock, endings) = (Stopwatch::start(), Log::new());
+        let mut stream = Flux::<i32>::never().do_finally(endings.pusher()).timeout(ms(50)).into_stream();
+        assert_eq!((stream.next().await.unwrap().unwrap_err().kind(), clock.ms()), (ErrorKind::Timeout, 50));
+        assert_eq!(endings.all(), [SignalType::Cancel]);
+        assert!(stream.next().await.is_none());
+    });
+}
+
+#[test]
+fn missed_ticks_bring_no_burst() {
+    on_virtual_time(async {
+        let clock = Stopwatch::start();
+        let mut ticks = Flux::interval(ms(10)).map(move |tick| (tick, clock.ms())).into_stream().map(Result::unwrap);
+        assert_eq!(ticks.next().await, Some((0, 10)));
+        sleep(ms(45)).await;
+        assert_eq!(ticks.take(3).collect::<Vec<_>>().await, [(1, 55), (2, 65), (3, 75)]);
+    });
+}
+
+#[test]
+fn the_longest_duration_means_never() {
+    on_virtual_time(async {
+        let nevers = [
+            Mono::delay(Duration::MAX).boxed(),
+            Flux::interval(Duration::MAX).next().boxed(),
+            Mono::never().timeout(Duration::MAX).boxed(),
+        ];
+        for never in nevers {
+            assert!(tokio::time::timeout(Duration::from_secs(1 << 24), never).await.is_err());
+        }
+    });
+    let placed = after(1, 7).subscribe_on(Scheduler::single()).timeout(Duration::MAX);
+    assert_eq!(placed.block_timeout(Duration::MAX).unwrap(), 7);
+}
+
+#[test]
+fn a_delay_counts_from_each_subscription() {
+    let delay = Mono::delay(ms(50));
+    on_virtual_time(async {
+        let clock = Stopwatch::start();
+        sleep(ms(100)).await;
+        assert_eq!((delay.clone().await.unwrap(), clock.ms()), (0, 150));
+        sleep(ms(50)).await;
+        assert_eq!((delay.await.unwrap(), clock.ms()), (0, 250));
+    });
+}
+
+#[test]
+fn a_timer_works_without_a_runtime_and_outlives_the_one_it_began_on() {
+    assert_eq!(guarded(|| futures::executor::block_on(after(1, 7).into_future())).unwrap(), 7);
+    let mut delayed = after(200, 7).into_future();
+    one_thread_runtime().block_on(async { drop(futures::poll!(&mut delayed)) });
+    assert_eq!(guarded(|| futures::executor::block_on(delayed)).unwrap(), 7);
+}
