@@ -8,11 +8,12 @@ use futures::executor::block_on;
 use futures::future::ready;
 use futures::{StreamExt, stream};
 use futures_buffered::BufferedStreamExt;
-use monoflux::{Flux, Scheduler};
+use monoflux::Flux;
 use rxrust::prelude::{Local, Observable, ObservableFactory};
 use std::cell::Cell;
 use std::hint::black_box;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 fn items() -> u64 {
     black_box(ITEMS)
@@ -100,8 +101,28 @@ fn futures_at_once(criterion: &mut Criterion) {
 }
 
 fn hop(criterion: &mut Criterion) {
-    common::hop(criterion, "hop", |name| Scheduler::event_loop(name).threads(1).build().unwrap());
+    common::hop(criterion, "hop");
 }
 
-criterion_group!(benches, chain, flatten, futures_at_once, hop);
+/// The chain through each end, on a short input and a long one, against futures' nearest equivalent.
+fn ends(criterion: &mut Criterion) {
+    for count in [10, ITEMS] {
+        let flux = || Flux::range(0, black_box(count)).map(mix).filter(|x| x & 3 != 0).map(|x| x >> 3);
+        Workload::of_size(criterion, &format!("ends_{count}"), count)
+            .run("block", || flux().fold(0, add).block().unwrap())
+            .run("await", || block_on(flux().fold(0, add).into_future()).unwrap())
+            .run("into_stream", || sum(flux().into_stream().map(Result::unwrap)))
+            .run("boxed_into_stream", || sum(black_box(flux().boxed()).into_stream().map(Result::unwrap)))
+            .run("subscribe", || {
+                static TOTAL: AtomicU64 = AtomicU64::new(0);
+                flux().fold(0, add).subscribe(|total| TOTAL.store(total, Relaxed));
+                TOTAL.load(Relaxed)
+            })
+            .run("futures", || {
+                sum(stream::iter(0..black_box(count)).map(mix).filter(|x| ready(x & 3 != 0)).map(|x| x >> 3))
+            });
+    }
+}
+
+criterion_group!(benches, chain, flatten, futures_at_once, hop, ends);
 criterion_main!(benches);

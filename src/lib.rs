@@ -18,4 +18,4 @@ pub use operator::source::Integer;
 pub use protocol::{Boxed, Context, Flux, IntoFlux, Mono, Publisher, Shareable, Signal, SignalType};
 pub use scheduler::{EventLoopBuilder, Scheduler};
 #[cfg(feature = "client")]
-pub use web::{RequestSpec, ResponseError, ResponseSpec, WebClient, WebClientBuilder};
+pub use web::*;

@@ -67,7 +67,8 @@ impl<'a> Workload<'a> {
 }
 
 /// Items made on one thread and summed on another, with 256 in the queue.
-pub fn hop(criterion: &mut Criterion, id: &str, scheduler: impl Fn(&str) -> Scheduler) {
+pub fn hop(criterion: &mut Criterion, id: &str) {
+    let scheduler = |name| Scheduler::event_loop(name).threads(1).build().unwrap();
     let runtime = || tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
     let (sending, receiving) = (runtime(), runtime());
     let (a, b) = (scheduler("a"), scheduler("b"));
