@@ -37,13 +37,14 @@ integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 #[track_caller]
 pub fn range<T: Integer>(start: T, count: T) -> impl Publisher<T> {
     let Some(length) = start.run_length(count) else { refuse(start, count) };
-    publisher(move |_| RangeSource { next: start, left: length })
+    publisher(move |_| RangeSource { next: start, left: length, has_paused: false })
 }
 
 /// Unlike an iterator it knows its length, so its loop has one exit and can be vectorized.
 struct RangeSource<T> {
     next: T,
     left: u64,
+    has_paused: bool,
 }
 
 impl<T> Unpin for RangeSource<T> {}
@@ -53,11 +54,15 @@ impl<T: Integer> Source for RangeSource<T> {
 
     #[inline(always)]
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
-        let Self { next, left } = *self;
+        let Self { next, left, has_paused } = *self;
         let run = left.min(turn.budget() as u64);
         let mut sent = 0;
         let mut paused = false;
         while sent < run && !paused {
+            if has_paused {
+                // This consumer takes an item at a time, and would pay to start a vector loop for each.
+                std::hint::black_box(());
+            }
             paused = sink(next.offset(sent)).is_break();
             sent += 1;
         }
@@ -68,7 +73,7 @@ impl<T: Integer> Source for RangeSource<T> {
             }
             return Poll::Ready(Stop::Complete);
         }
-        *self.get_mut() = Self { next: next.offset(sent), left: left - sent };
+        *self.get_mut() = Self { next: next.offset(sent), left: left - sent, has_paused: paused };
         turn.spend(sent as usize);
         if paused { Poll::Ready(Stop::Paused) } else { turn.yield_now() }
     }

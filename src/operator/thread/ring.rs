@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::protocol::{BoxSource, Job, Sink, Source, Stop, Turn};
 use crate::scheduler::runtime;
 use crate::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::*, fence};
+use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -78,7 +79,7 @@ pub fn ring<T>(source: BoxSource<T>, prefetch: usize, first: usize) -> (RingWrit
             prefetch,
             granted,
             taken: 0,
-            batch: 0,
+            batch: VecDeque::new(),
             parked_since: None,
             spinner: Spinner::default(),
         },
@@ -149,8 +150,8 @@ pub struct RingReader<T> {
     prefetch: usize,
     granted: usize,
     taken: usize,
-    /// Items known to be in the ring. Looking for each new one would pull the writer's cache line away from it.
-    batch: usize,
+    /// Items moved out of the ring. One tight copy overlaps the cache misses that item by item would come in turn.
+    batch: VecDeque<T>,
     /// Only kept while the writer streams. After `SECOND_LOOK` it has seen the reader park.
     parked_since: Option<Instant>,
     spinner: Spinner,
@@ -161,13 +162,12 @@ impl<T> RingReader<T> {
     pub fn poll_drain(&mut self, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
         loop {
             ready!(turn.poll_step());
-            if self.batch == 0
+            if self.batch.is_empty()
                 && let Some(end) = ready!(self.poll_batch(turn))
             {
                 return Poll::Ready(end.into());
             }
-            let item = self.ring.pop().expect("counted in this batch");
-            self.batch -= 1;
+            let item = self.batch.pop_front().expect("a batch is not empty");
             self.taken = self.taken.wrapping_add(1);
             if self.granted.wrapping_sub(self.taken) < self.prefetch - self.prefetch / 4 {
                 self.grant(self.prefetch);
@@ -201,7 +201,7 @@ impl<T> RingReader<T> {
             return Poll::Pending;
         }
         *parked_since = None;
-        self.batch = ring.slots();
-        Poll::Ready((self.batch == 0).then(|| shared.failure.lock().take().map_or(Ok(()), Err)))
+        self.batch.extend(ring.read_chunk(ring.slots()).expect("these were counted"));
+        Poll::Ready(self.batch.is_empty().then(|| shared.failure.lock().take().map_or(Ok(()), Err)))
     }
 }
