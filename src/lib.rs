@@ -7,15 +7,25 @@ mod flux;
 mod mono;
 mod operator;
 mod protocol;
+mod retry;
 mod scheduler;
 mod sync;
+#[cfg(feature = "testing")]
+pub mod testing;
 #[cfg(feature = "client")]
 mod web;
 
 pub use error::{BoxError, Error, ErrorKind, Result, ok};
-pub use operator::end::Disposable;
+pub use flux::{GroupedFlux, Zip};
+pub use mono::{AnyMono, ZipMonos};
+pub use operator::batch::Group;
+pub use operator::end::{Disposable, Subscriber, Subscription};
+pub use operator::resource::Outcome;
 pub use operator::source::Integer;
+pub use operator::step::transform::SynchronousSink;
+pub use operator::time::rules::Timed;
 pub use protocol::{Boxed, Context, Flux, IntoFlux, Mono, Publisher, Shareable, Signal, SignalType};
+pub use retry::{Retry, RetrySignal};
 pub use scheduler::{EventLoopBuilder, Scheduler};
 #[cfg(feature = "client")]
 pub use web::*;

@@ -33,4 +33,21 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     pub fn context_write(self, rewrite: impl FnOnce(Context) -> Context + Shareable) -> Flux<T, impl Publisher<T>> {
         self.lift(source::context_write(rewrite))
     }
+
+    /// Like [`transform_deferred`](Self::transform_deferred), with the subscriber's [`Context`].
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let page = Flux::range(1, 9).transform_deferred_contextual(|all, context| all.take(*context.get().unwrap()));
+    /// assert_eq!(page.context_write(|context| context.put(2_usize)).collect_list().block()?, [1, 2]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("transformDeferredContextual"))]
+    pub fn transform_deferred_contextual<Q: IntoFlux>(
+        self,
+        f: impl Fn(Flux<T>, &Context) -> Q + Send + Sync + 'static,
+    ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
+        let upstream = self.boxed();
+        Flux::defer_contextual(move |context| f(upstream.clone(), context)).boxed()
+    }
 }

@@ -1,8 +1,8 @@
-use crate::error::{Error, Result};
-use crate::operator::end::{self, Disposable};
-use crate::operator::step::reduce;
-use crate::protocol::{Flux, Mono, Publisher};
-use futures::stream::FusedStream;
+use crate::error::{BoxError, Error, Result};
+use crate::operator::end::{self, Disposable, Subscriber, Subscription};
+use crate::protocol::{Context, Flux, Mono, Publisher};
+use crate::scheduler::blocking::block_on;
+use futures::stream::{FusedStream, StreamExt};
 use std::time::Duration;
 
 /// # Subscribing
@@ -22,7 +22,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// assert_eq!(Vec::from_iter(seen), [1, 2, 3]);
     /// ```
     pub fn subscribe(self, on_next: impl FnMut(T) + Send + 'static) -> Disposable {
-        end::subscribe(self.0, on_next, end::report_failure)
+        end::subscribe(self.0, &Context::new(), on_next, end::report_failure)
     }
 
     /// Like [`subscribe`](Self::subscribe), with a callback for each way to end.
@@ -40,7 +40,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         on_error: impl FnOnce(Error) + Send + 'static,
         on_complete: impl FnOnce() + Send + 'static,
     ) -> Disposable {
-        end::subscribe(self.0, on_next, move |end| end.map_or_else(on_error, |()| on_complete()))
+        end::subscribe(self.0, &Context::new(), on_next, move |end| end.map_or_else(on_error, |()| on_complete()))
     }
 
     /// Subscribes, and gives the subscription as a futures stream. Nothing follows an `Err`; dropping it cancels.
@@ -113,7 +113,75 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self.last_if_any().block_timeout(limit)
     }
 
-    pub(crate) fn last_if_any(self) -> Mono<T, impl Publisher<T>> {
-        self.lift(reduce::last()).lift(reduce::flatten_option()).assume_mono()
+    /// Like [`subscribe`](Self::subscribe), for a subscriber that says how many items it wants.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// struct TwoOnly(std::sync::mpsc::Sender<i32>);
+    ///
+    /// impl Subscriber<i32> for TwoOnly {
+    ///     fn on_subscribe(&mut self, subscription: &Subscription) {
+    ///         subscription.request(2);
+    ///     }
+    ///     fn on_next(&mut self, n: i32, _: &Subscription) {
+    ///         self.0.send(n).unwrap();
+    ///     }
+    /// }
+    ///
+    /// let (send, seen) = std::sync::mpsc::channel();
+    /// Flux::range(1, 9).subscribe_with(TwoOnly(send)).cancel();
+    /// assert_eq!(Vec::from_iter(seen), [1, 2]);
+    /// ```
+    #[doc(alias("subscribeWith"))]
+    pub fn subscribe_with(self, subscriber: impl Subscriber<T>) -> Subscription {
+        end::subscribe_with(self.0, subscriber)
+    }
+
+    /// An iterator that waits for each item, by the rules of [`Mono::block`]. It subscribes when first asked, nothing
+    /// follows an `Err`, and dropping it cancels.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let numbers: Result<Vec<i32>> = Flux::range(1, 3).blocking_iter().collect();
+    /// assert_eq!(numbers?, [1, 2, 3]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("toIterable", "toStream", "block_on_stream"))]
+    pub fn blocking_iter(self) -> impl Iterator<Item = Result<T>> + Send {
+        let (mut recipe, mut stream) = (Some(self), None);
+        std::iter::from_fn(move || {
+            if recipe.is_none() && stream.is_none() {
+                return None;
+            }
+            let next = async {
+                stream = stream.take().or_else(|| recipe.take().map(Self::into_stream));
+                stream.as_mut()?.next().await
+            };
+            let next = block_on(async { next.await.transpose() }, None).transpose();
+            if !matches!(next, Some(Ok(_))) {
+                (recipe, stream) = (None, None);
+            }
+            next
+        })
+    }
+
+    /// Sends each item into a futures `Sink`, closes it on completion, and gives `()`. After an error the items before
+    /// it are flushed. A second subscriber gets an error.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() -> Result<(), BoxError> {
+    /// use futures::StreamExt;
+    ///
+    /// let (sender, received) = futures::channel::mpsc::unbounded();
+    /// Flux::range(1, 3).forward(sender).await?;
+    /// assert_eq!(received.collect::<Vec<_>>().await, [1, 2, 3]);
+    /// # Ok(()) }
+    /// ```
+    pub fn forward<K: futures::Sink<T, Error: Into<BoxError>> + Send + 'static>(
+        self,
+        sink: K,
+    ) -> Mono<(), impl Publisher<()>> {
+        end::forward(self.boxed(), sink)
     }
 }

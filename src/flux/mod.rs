@@ -1,15 +1,38 @@
 //! The methods of `Flux`, by group.
 
-mod combine;
-mod context;
-mod end;
-mod error;
+mod source;
+
+mod channel;
+mod gather;
+mod transform;
+
 mod filter;
+mod pick;
+
 mod flatten;
 mod map_async;
-mod observe;
+
+mod combine;
+mod zip;
+
+mod buffer;
+mod window;
+
 mod reduce;
-mod schedule;
-mod source;
+
+mod error;
+mod repeat;
+
 mod time;
-mod transform;
+
+mod sample;
+
+mod context;
+mod observe;
+mod resource;
+mod schedule;
+
+mod end;
+
+pub use window::GroupedFlux;
+pub use zip::Zip;

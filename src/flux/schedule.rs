@@ -1,5 +1,5 @@
 use crate::operator::positive;
-use crate::operator::thread::{PublishOn, SubscribeOn};
+use crate::operator::thread::{CancelOn, PublishOn, SubscribeOn};
 use crate::protocol::{Flux, Lift, Publisher};
 use crate::scheduler::Scheduler;
 
@@ -65,5 +65,20 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     #[doc(alias("subscribeOn"))]
     pub fn subscribe_on(self, scheduler: impl Into<Scheduler>) -> Flux<T, Lift<P, SubscribeOn, T>> {
         self.lift(SubscribeOn(scheduler.into()))
+    }
+
+    /// Drops the upstream on `scheduler` if it is cancelled, for a source whose cleanup blocks.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let (send, thread) = std::sync::mpsc::channel();
+    /// let source = Flux::range(1, 9).do_on_cancel(move || send.send(std::thread::current()).unwrap());
+    /// source.cancel_on(Scheduler::single()).block_first()?;
+    /// assert_eq!(thread.recv()?.name(), Some("single-1"));
+    /// # ok(())
+    /// ```
+    #[doc(alias("cancelOn", "unsubscribeOn"))]
+    pub fn cancel_on(self, scheduler: impl Into<Scheduler>) -> Flux<T, Lift<P, CancelOn, T>> {
+        self.lift(CancelOn(scheduler.into()))
     }
 }

@@ -1,6 +1,7 @@
 use crate::error::{BoxError, Error};
 use crate::operator::source::{self, Integer, IterSource, one_shot, publisher, stream_source};
-use crate::protocol::{Boxed, Flux, IntoFlux, Publisher};
+use crate::operator::step::transform::{self, SynchronousSink};
+use crate::protocol::{Boxed, Flux, IntoFlux, Publisher, Shareable};
 use crate::sync::Mutex;
 use futures::{Stream, StreamExt};
 use std::convert::Infallible;
@@ -147,5 +148,69 @@ impl<T: Send + 'static> Flux<T> {
     #[inline]
     pub fn defer<Q: IntoFlux<Item = T>>(make: impl Fn() -> Q + Send + Sync + 'static) -> Flux<T, impl Publisher<T>> {
         Self::defer_contextual(move |_| make())
+    }
+
+    /// Emits the items of the iterator that `make` returns for each subscriber.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::from_iter_with(|| "a b".split(' ').map(String::from)).collect_list().block()?, ["a", "b"]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("fromStream"))]
+    pub fn from_iter_with<I>(make: impl Fn() -> I + Send + Sync + 'static) -> Flux<T, impl Publisher<T>>
+    where
+        I: IntoIterator<Item = T, IntoIter: Send + 'static>,
+    {
+        let make = source::LazyArc::new(make);
+        Flux::new(publisher(move |_| IterSource::new(make.into_handle()())))
+    }
+
+    /// Fails with the error that `make` returns for each subscriber.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::<i32>::error_with(|| "boom").block_last().unwrap_err().to_string(), "boom");
+    /// ```
+    pub fn error_with<E: Into<BoxError>>(make: impl Fn() -> E + Send + Sync + 'static) -> Flux<T, impl Publisher<T>> {
+        Self::defer(move || Self::error(make()))
+    }
+
+    /// Calls `step` whenever an item is wanted, until it ends the stream. Each subscriber gets a clone of `step`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let mut n = 1;
+    /// let powers = Flux::generate(move |sink| {
+    ///     sink.next(n);
+    ///     n *= 2;
+    /// });
+    /// assert_eq!(powers.take(4).collect_list().block()?, [1, 2, 4, 8]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("unfold", "repeat_with"))]
+    pub fn generate(mut step: impl FnMut(&mut SynchronousSink<T>) + Shareable) -> Flux<T, impl Publisher<T>> {
+        Self::generate_with_state(|| (), move |(), sink| step(sink))
+    }
+
+    /// Like [`generate`](Self::generate), with state that is made for each subscriber and dropped at the end.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let countdown = Flux::generate_with_state(|| 3, |n, sink| {
+    ///     if *n == 0 { sink.complete() } else { sink.next(*n) }
+    ///     *n -= 1;
+    /// });
+    /// assert_eq!(countdown.collect_list().block()?, [3, 2, 1]);
+    /// # ok(())
+    /// ```
+    pub fn generate_with_state<S: Send + 'static>(
+        state: impl FnOnce() -> S + Shareable,
+        mut step: impl FnMut(&mut S, &mut SynchronousSink<T>) + Shareable,
+    ) -> Flux<T, impl Publisher<T>> {
+        Flux::from_iter(std::iter::repeat(())).lift(transform::handle(move || {
+            let mut state = state();
+            move |(), sink: &mut SynchronousSink<T>| step(&mut state, sink)
+        }))
     }
 }

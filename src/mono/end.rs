@@ -1,5 +1,5 @@
 use crate::error::{Error, Result};
-use crate::operator::end::{self, Disposable};
+use crate::operator::end::{self, Disposable, Subscriber, Subscription};
 use crate::protocol::{IntoFlux, Mono, Publisher};
 use crate::scheduler::blocking::block_on;
 use futures::future::BoxFuture;
@@ -114,6 +114,28 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// ```
     pub fn block_optional_timeout(self, limit: Duration) -> Result<Option<T>> {
         block_on(end::optional_value(self), Some(limit))
+    }
+
+    /// Like [`subscribe`](Self::subscribe), for a subscriber that says when it wants the value.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// struct Forward(std::sync::mpsc::Sender<i32>);
+    ///
+    /// impl Subscriber<i32> for Forward {
+    ///     fn on_next(&mut self, n: i32, _: &Subscription) {
+    ///         self.0.send(n).unwrap();
+    ///     }
+    /// }
+    ///
+    /// let (send, seen) = std::sync::mpsc::channel();
+    /// Mono::just(1).subscribe_with(Forward(send));
+    /// assert_eq!(seen.try_recv()?, 1);
+    /// # ok(())
+    /// ```
+    #[doc(alias("subscribeWith"))]
+    pub fn subscribe_with(self, subscriber: impl Subscriber<T>) -> Subscription {
+        self.into_flux().subscribe_with(subscriber)
     }
 }
 

@@ -1,6 +1,7 @@
 use crate::error::BoxError;
+use crate::operator::once;
 use crate::operator::sequence::sequel;
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable, Signal};
 
 /// # Flattening
 impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
@@ -79,5 +80,66 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
         F: Future<Output = Result<U, E>> + Send + 'static,
     {
         self.lift(sequel::try_await_value(f))
+    }
+
+    /// Goes on with the source that `f` makes of the first signal: the value, an empty completion or an error.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let report = Mono::<i32>::empty().flat_map_signals(|signal| Mono::just(matches!(signal, Signal::Complete)));
+    /// assert_eq!(report.collect_list().block()?, [true]);
+    /// # ok(())
+    /// ```
+    pub fn flat_map_signals<Q: IntoFlux>(
+        self,
+        f: impl FnOnce(Signal<T>) -> Q + Shareable,
+    ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
+        self.materialize().flat_map_many(f)
+    }
+
+    /// Emits the items of the collection or iterator that `f` makes of the value.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::just(vec![1, 2]).flat_map_iter(|list| list).collect_list().block()?, [1, 2]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("flatMapIterable"))]
+    pub fn flat_map_iter<I: IntoIterator<Item: Send + 'static, IntoIter: Send + 'static>>(
+        self,
+        f: impl FnOnce(T) -> I + Shareable,
+    ) -> Flux<I::Item, impl Publisher<I::Item>> {
+        self.into_flux().flat_map_iter(once(f))
+    }
+
+    /// Emits the value and expands it recursively, breadth first; see [`Flux::expand`].
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let pages = Mono::just(1).expand(|page| Mono::just_or_empty((*page < 3).then_some(page + 1)));
+    /// assert_eq!(pages.collect_list().block()?, [1, 2, 3]);
+    /// # ok(())
+    /// ```
+    pub fn expand<Q: IntoFlux<Item = T>>(
+        self,
+        children: impl FnMut(&T) -> Q + Shareable,
+    ) -> Flux<T, impl Publisher<T>> {
+        self.into_flux().expand(children)
+    }
+
+    /// Emits the value and expands it recursively, depth first; see [`Flux::expand_deep`].
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let children = |n: &i32| Flux::from_iter([2 * n, 2 * n + 1]).filter(|n| *n < 5);
+    /// assert_eq!(Mono::just(1).expand_deep(children).collect_list().block()?, [1, 2, 4, 3]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("expandDeep"))]
+    pub fn expand_deep<Q: IntoFlux<Item = T>>(
+        self,
+        children: impl FnMut(&T) -> Q + Shareable,
+    ) -> Flux<T, impl Publisher<T>> {
+        self.into_flux().expand_deep(children)
     }
 }

@@ -1,13 +1,23 @@
 //! The methods of `Mono`, by group. They run on `Flux`'s engines.
 
-mod combine;
-mod context;
-mod end;
-mod error;
+mod source;
+
+mod gather;
+mod transform;
+
 mod filter;
 mod flatten;
-mod observe;
-mod schedule;
-mod source;
+
+mod combine;
+mod error;
+mod repeat;
 mod time;
-mod transform;
+
+mod context;
+mod observe;
+mod resource;
+mod schedule;
+
+mod end;
+
+pub use gather::{AnyMono, ZipMonos, outcome};

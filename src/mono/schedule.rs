@@ -1,5 +1,5 @@
 use crate::operator::step::Settled;
-use crate::operator::thread::{PublishOn, SubscribeOn};
+use crate::operator::thread::{CancelOn, PublishOn, SubscribeOn};
 use crate::protocol::{IntoFlux, Lift, Mono, Publisher};
 use crate::scheduler::Scheduler;
 
@@ -30,5 +30,20 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     #[doc(alias("subscribeOn"))]
     pub fn subscribe_on(self, scheduler: impl Into<Scheduler>) -> Mono<T, Lift<P, SubscribeOn, T>> {
         self.lift(SubscribeOn(scheduler.into()))
+    }
+
+    /// Drops the upstream on `scheduler` if it is cancelled, for a source whose cleanup blocks.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let (send, thread) = std::sync::mpsc::channel();
+    /// let source = Mono::<i32>::never().do_on_cancel(move || send.send(std::thread::current()).unwrap());
+    /// source.cancel_on(Scheduler::single()).subscribe(drop).dispose();
+    /// assert_eq!(thread.recv()?.name(), Some("single-1"));
+    /// # ok(())
+    /// ```
+    #[doc(alias("cancelOn"))]
+    pub fn cancel_on(self, scheduler: impl Into<Scheduler>) -> Mono<T, Lift<P, CancelOn, T>> {
+        self.lift(CancelOn(scheduler.into()))
     }
 }

@@ -1,8 +1,10 @@
 use crate::error::BoxError;
 use crate::operator::source::{self, AlwaysOk, FutureSource, LazyArc, one_shot, publisher};
-use crate::protocol::{BoxSource, Flux, Mono, Publisher};
+use crate::protocol::{BoxSource, Flux, IntoFlux, Mono, Publisher};
+use crate::scheduler::Scheduler;
 use futures::{Stream, future};
 use std::convert::Infallible;
+use tokio::sync::oneshot;
 
 /// # Sources
 impl<T: Send + 'static> Mono<T> {
@@ -144,5 +146,128 @@ impl<T: Send + 'static> Mono<T> {
     #[inline]
     pub fn defer<Q: Publisher<T>>(make: impl Fn() -> Mono<T, Q> + Send + Sync + 'static) -> Mono<T, impl Publisher<T>> {
         Mono::new(source::defer(move |_| make().0))
+    }
+
+    /// Gives the value of `Some`, and is empty for `None`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::just_or_empty(None::<i32>).block_optional()?, None);
+    /// # ok(())
+    /// ```
+    #[doc(alias("justOrEmpty"))]
+    #[inline]
+    pub fn just_or_empty(value: Option<T>) -> Self
+    where
+        T: Clone,
+    {
+        value.map_or_else(Self::empty, Self::just)
+    }
+
+    /// Fails with the error that `make` returns for each subscriber.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::<i32>::error_with(|| "boom").block().unwrap_err().to_string(), "boom");
+    /// ```
+    pub fn error_with<E: Into<BoxError>>(make: impl Fn() -> E + Send + Sync + 'static) -> Mono<T, impl Publisher<T>> {
+        Flux::error_with(make).assume_mono()
+    }
+
+    /// Gives the output of the future that `make` returns for each subscriber, so it can be retried.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::from_future_fn(|| async { 7 }).repeat(1).collect_list().block()?, [7, 7]);
+    /// # ok(())
+    /// ```
+    pub fn from_future_fn<F: Future<Output = T> + Send + 'static>(
+        make: impl Fn() -> F + Send + Sync + 'static,
+    ) -> Mono<T, impl Publisher<T>> {
+        Self::try_from_future_fn(move || AlwaysOk(make()))
+    }
+
+    /// Like [`from_future_fn`](Self::from_future_fn), and fails if the future does.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::try_from_future_fn(|| async { "7".parse::<i32>() }).retry(3).block()?, 7);
+    /// # ok(())
+    /// ```
+    pub fn try_from_future_fn<E: Into<BoxError> + Send + 'static, F>(
+        make: impl Fn() -> F + Send + Sync + 'static,
+    ) -> Mono<T, impl Publisher<T>>
+    where
+        F: Future<Output = Result<T, E>> + Send + 'static,
+    {
+        let make = LazyArc::new(make);
+        Mono::new(publisher(move |_| FutureSource::new(make.into_handle()())))
+    }
+
+    /// Calls a function that blocks on [`Scheduler::bounded_elastic`], for each subscriber.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let thread = Mono::from_blocking(|| std::thread::current().name().map(String::from));
+    /// assert!(thread.block()?.is_some_and(|name| name.starts_with("bounded-elastic-")));
+    /// # ok(())
+    /// ```
+    #[doc(alias("spawn_blocking"))]
+    pub fn from_blocking(f: impl Fn() -> T + Send + Sync + 'static) -> Mono<T, impl Publisher<T>> {
+        Self::from_fn(f).subscribe_on(Scheduler::bounded_elastic())
+    }
+
+    /// Like [`from_blocking`](Self::from_blocking), and fails if `f` does.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert!(Mono::try_from_blocking(|| std::fs::read("/no/such/file")).block().is_err());
+    /// ```
+    pub fn try_from_blocking<E: Into<BoxError> + Send + 'static>(
+        f: impl Fn() -> Result<T, E> + Send + Sync + 'static,
+    ) -> Mono<T, impl Publisher<T>> {
+        Self::try_from_fn(f).subscribe_on(Scheduler::bounded_elastic())
+    }
+
+    /// Gives what a tokio oneshot channel receives, and fails if its sender is dropped. A second subscriber gets an
+    /// error.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let (sender, receiver) = tokio::sync::oneshot::channel();
+    /// sender.send(7).unwrap();
+    /// assert_eq!(Mono::from_oneshot(receiver).block()?, 7);
+    /// # ok(())
+    /// ```
+    pub fn from_oneshot(receiver: oneshot::Receiver<T>) -> Mono<T, impl Publisher<T>> {
+        Self::try_from_future(receiver)
+    }
+
+    /// Runs `source`, drops its items, and keeps its end.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Mono::ignore_elements(Flux::range(1, 3)).block_optional()?, None);
+    /// # ok(())
+    /// ```
+    #[doc(alias("ignoreElements"))]
+    pub fn ignore_elements(source: impl IntoFlux<Item = T>) -> Mono<T, impl Publisher<T>> {
+        source.into_flux().ignore_elements()
+    }
+}
+
+impl Mono<()> {
+    /// Calls `action` for each subscriber, and gives `()`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let (send, ran) = std::sync::mpsc::channel();
+    /// Mono::from_action(move || send.send(true).unwrap()).block()?;
+    /// assert!(ran.try_recv()?);
+    /// # ok(())
+    /// ```
+    #[doc(alias("fromRunnable"))]
+    pub fn from_action(action: impl Fn() + Send + Sync + 'static) -> Mono<(), impl Publisher<()>> {
+        Self::from_fn(action)
     }
 }

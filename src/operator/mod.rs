@@ -1,9 +1,12 @@
 //! The engines behind the public operators. All polling happens here.
 
+pub mod batch;
 pub mod combine;
+pub mod conduct;
 pub mod end;
 pub mod flatten;
 pub mod hold;
+pub mod resource;
 pub mod sequence;
 pub mod source;
 pub mod step;
@@ -31,4 +34,18 @@ pub fn once<T, U>(f: impl FnOnce(T) -> U + Shareable) -> impl FnMut(T) -> U + Sh
 pub fn once_ref<T, U>(f: impl FnOnce(&T) -> U + Shareable) -> impl FnMut(&T) -> U + Shareable {
     let mut f = Some(f);
     move |item| f.take().expect("a Mono has at most one value")(item)
+}
+
+/// Refuses a period of zero, which could only spin.
+#[track_caller]
+pub fn nonzero(argument: &str, value: std::time::Duration) -> std::time::Duration {
+    assert!(!value.is_zero(), "`{argument}` must be longer than zero");
+    value
+}
+
+/// A closure that gives a clone of `value`, and is `Sync` even if the value is not.
+#[inline]
+pub fn constant<T: Clone + Send + 'static>(value: T) -> impl FnOnce() -> T + Shareable {
+    let value = crate::sync::Mutex::new(value);
+    move || value.into_inner()
 }

@@ -88,6 +88,12 @@ impl<T: Send + 'static> Publisher<T> for Boxed<T> {
         }
     }
 
+    fn announce(&self, scope: &mut Scope<'_>) {
+        if let Recipe::Erased(erased) = &self.0 {
+            erased.announce_erased(scope);
+        }
+    }
+
     #[inline]
     fn into_boxed(self) -> Self {
         self
@@ -96,11 +102,16 @@ impl<T: Send + 'static> Publisher<T> for Boxed<T> {
 
 trait ErasedPublisher<T>: Any + Send + Sync {
     fn subscribe_erased(self: Arc<Self>, scope: &mut Scope<'_>) -> BoxSource<T>;
+    fn announce_erased(&self, scope: &mut Scope<'_>);
 }
 
 impl<T: Send + 'static, P: Publisher<T>> ErasedPublisher<T> for P {
     fn subscribe_erased(self: Arc<Self>, scope: &mut Scope<'_>) -> BoxSource<T> {
         BoxSource::new(Arc::unwrap_or_clone(self).subscribe(scope))
+    }
+
+    fn announce_erased(&self, scope: &mut Scope<'_>) {
+        self.announce(scope);
     }
 }
 

@@ -17,6 +17,10 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub struct Context(Option<Arc<Vec<Entry>>>);
 
+/// In a context, sees each rewrite further upstream.
+#[cfg(feature = "testing")]
+pub struct Probe(pub Box<dyn Fn(&Context) + Send + Sync>);
+
 #[derive(Clone)]
 struct Entry {
     key: TypeId,
@@ -71,7 +75,13 @@ impl Context {
 
     /// Applies a user's rewrite, keeping the library's entries even if it starts from an empty context.
     pub(crate) fn rewritten(&self, rewrite: impl FnOnce(Self) -> Self) -> Self {
-        self.entries().iter().filter(|entry| entry.name.is_none()).cloned().fold(rewrite(self.clone()), Self::with)
+        let own = self.entries().iter().filter(|entry| entry.name.is_none()).cloned();
+        let rewritten = own.fold(rewrite(self.clone()), Self::with);
+        #[cfg(feature = "testing")]
+        if let Some(Probe(observe)) = self.get() {
+            observe(&rewritten);
+        }
+        rewritten
     }
 
     fn with(mut self, entry: Entry) -> Self {

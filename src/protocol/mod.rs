@@ -15,6 +15,8 @@ mod types;
 pub use boxed::{BoxSource, Boxed};
 pub use caller::Caller;
 pub use context::Context;
+#[cfg(feature = "testing")]
+pub use context::Probe;
 pub use home::{Executor, Home};
 pub use publisher::{IntoFlux, Lift, Operator, Publisher, Shareable};
 pub use scope::{SavedScope, Scope};

@@ -23,6 +23,10 @@ pub trait Publisher<T>: Shareable {
     #[doc(hidden)]
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source;
 
+    /// Gives the segment the scheduler that subscribing would, for an operator that subscribes later.
+    #[doc(hidden)]
+    fn announce(&self, _: &mut Scope<'_>) {}
+
     #[doc(hidden)]
     fn into_boxed(self) -> Boxed<T>
     where
@@ -57,6 +61,11 @@ pub trait Operator<T>: Shareable {
     type Source<S: Source<Item = T>>: Source<Item = Self::Out>;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source>;
+
+    /// See [`Publisher::announce`]. Returns whether this operator chose the scheduler.
+    fn announce(&self, _: &mut Scope<'_>) -> bool {
+        false
+    }
 }
 
 /// An operator on its upstream.
@@ -82,5 +91,11 @@ impl<T: 'static, P: Publisher<T>, O: Operator<T>> Publisher<O::Out> for Lift<P, 
     #[inline]
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
         self.1.subscribe(self.0, scope)
+    }
+
+    fn announce(&self, scope: &mut Scope<'_>) {
+        if !self.1.announce(scope) {
+            self.0.announce(scope);
+        }
     }
 }

@@ -46,6 +46,11 @@ impl<'a> Scope<'a> {
         self.place.as_ref()?.home.as_ref().map(|(home, _)| home)
     }
 
+    /// Whether the segment runs where blocking calls are expected.
+    pub fn may_block(&self) -> bool {
+        self.home().is_some_and(|home| home.executor().is_for_blocking())
+    }
+
     /// What the consumer of this segment must poll, besides the segment.
     pub fn caller(&self) -> Option<&Arc<Caller>> {
         self.place.as_ref()?.caller.as_ref()
@@ -124,8 +129,10 @@ impl SavedScope {
     /// The scope for a new attempt, which brings the segment back from an evacuation.
     pub fn renew(&self) -> Scope<'_> {
         let mut scope = self.restore();
-        if let Some((home, epoch)) = scope.place.as_mut().and_then(|place| place.home.as_mut()) {
+        if let Some(Place { home: Some((home, epoch)), origin, .. }) = scope.place.as_deref_mut() {
             *epoch = home.come_back();
+            // It is too late to hand anything to the caller.
+            origin.get_or_insert_with(|| home.executor());
         }
         scope
     }

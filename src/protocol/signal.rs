@@ -18,6 +18,10 @@ impl<T> Signal<T> {
         end.map_or_else(Self::Error, |()| Self::Complete)
     }
 
+    pub(crate) fn of_next(next: Option<Result<T>>) -> Self {
+        next.map_or(Self::Complete, |next| next.map_or_else(Self::Error, Self::Next))
+    }
+
     /// This signal, with its item borrowed.
     pub fn as_ref(&self) -> Signal<&T> {
         match self {

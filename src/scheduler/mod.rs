@@ -39,6 +39,12 @@ pub struct Scheduler {
     shared: bool,
 }
 
+/// In a context, these stand in for every scheduler, so that all of a pipeline runs on one virtual clock.
+pub(crate) struct Substitutes {
+    pub blocking: Arc<dyn Executor>,
+    pub non_blocking: Arc<dyn Executor>,
+}
+
 /// One kind of scheduler.
 trait Threads: Send + Sync + 'static {
     fn name(&self) -> &str;
@@ -130,15 +136,18 @@ impl Scheduler {
         self.threads.is_none()
     }
 
-    /// Has the segment of `scope` polled on this scheduler.
-    pub(crate) fn place(&self, scope: &mut Scope<'_>) {
-        if let Some(executor) = self.executor(scope.context()) {
-            scope.place_on(executor);
-        }
+    /// Has the segment of `scope` polled on this scheduler. Returns false for `immediate`.
+    pub(crate) fn place(&self, scope: &mut Scope<'_>) -> bool {
+        self.executor(scope.context()).map(|executor| scope.place_on(executor)).is_some()
     }
 
     fn executor(&self, context: &Context) -> Option<Arc<dyn Executor>> {
-        Some(blocking::unless_blocked(self.threads.clone()?.assign(), context))
+        let executor = self.threads.clone()?.assign();
+        Some(match context.get::<Substitutes>() {
+            Some(substitutes) if executor.is_for_blocking() => substitutes.blocking.clone(),
+            Some(substitutes) => substitutes.non_blocking.clone(),
+            None => blocking::unless_blocked(executor, context),
+        })
     }
 }
 

@@ -1,8 +1,8 @@
 //! Inputs that are all subscribed to at once, on `flat_map`'s engine.
 
-use crate::operator::flatten::{FlatMap, FlatMapSource, PREFETCH, Publishers};
+use super::subscribe_all;
+use crate::operator::flatten::{FlatMap, FlatMapSource, Publishers};
 use crate::operator::source::IterSource;
-use crate::operator::thread::{detach, isolate};
 use crate::protocol::{Boxed, Flux, Publisher, Scope};
 use std::convert::identity;
 use std::iter::Empty;
@@ -43,12 +43,11 @@ impl<T: Send + 'static, P: Publisher<T>, const ORDERED: bool> Publisher<T> for M
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
         let settings = FlatMap { mapper: Publishers(identity as fn(_) -> _), concurrency: usize::MAX };
         let mut merged = FlatMapSource::new(None, settings, scope.context());
-        for (index, input) in self.inputs.into_iter().enumerate() {
-            merged.enqueue(match index == 0 && self.follows_first {
-                true => detach(input.0, scope, PREFETCH),
-                false => isolate(input.0, scope.context(), PREFETCH),
-            });
-        }
+        subscribe_all(self.inputs, self.follows_first, scope).for_each(|input| merged.enqueue(input));
         merged
+    }
+
+    fn announce(&self, scope: &mut Scope<'_>) {
+        self.inputs.first().filter(|_| self.follows_first).into_iter().for_each(|first| first.0.announce(scope));
     }
 }

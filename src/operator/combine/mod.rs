@@ -1,8 +1,31 @@
 //! Operators with several inputs.
 
 mod input;
+mod join;
+pub mod many;
 mod merge;
+pub mod other;
+mod priority;
 mod zip;
 
+pub use priority::merge_priority;
+
+pub use join::{group_join, join};
 pub use merge::Merge;
 pub use zip::ZipWith;
+
+use crate::operator::flatten::PREFETCH;
+use crate::operator::thread::{Local, detach, isolate};
+use crate::protocol::{Flux, Publisher, Scope};
+
+/// Subscribes in order. With `follows_first`, the first input is the operator's upstream, whose scheduler it keeps.
+fn subscribe_all<T: Send + 'static, P: Publisher<T>>(
+    inputs: Vec<Flux<T, P>>,
+    follows_first: bool,
+    scope: &mut Scope<'_>,
+) -> impl Iterator<Item = Local<P::Source>> {
+    inputs.into_iter().enumerate().map(move |(index, input)| match index == 0 && follows_first {
+        true => detach(input.0, scope, PREFETCH),
+        false => isolate(input.0, scope.context(), PREFETCH),
+    })
+}

@@ -1,10 +1,14 @@
 //! The ends of a chain: where it is subscribed to and polled.
 
 mod attended;
+mod forward;
+mod requests;
 mod stream;
 mod subscribe;
 mod value;
 
+pub use forward::forward;
+pub use requests::{Subscriber, Subscription, subscribe_with};
 pub use stream::into_stream;
-pub use subscribe::{Disposable, report_failure, subscribe};
+pub use subscribe::{Disposable, report_failure, start_here, subscribe};
 pub use value::{optional_value, required_value};

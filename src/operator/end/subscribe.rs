@@ -55,11 +55,11 @@ pub fn report_failure(end: Result<()>) {
 
 pub fn subscribe<T>(
     publisher: impl Publisher<T>,
+    context: &Context,
     on_next: impl FnMut(T) + Send + 'static,
     on_end: impl FnOnce(Result<()>) + Send + 'static,
 ) -> Disposable {
-    let context = Context::new();
-    let mut scope = Scope::new(&context);
+    let mut scope = Scope::new(context);
     let source = Some(publisher.subscribe(&mut scope));
     let feeder = scope.caller().map(|caller| Task::new(Feeder(caller.clone())));
     let task =
@@ -73,7 +73,7 @@ pub fn subscribe<T>(
 }
 
 /// Polls `task` on this thread until it has to wait, and leaves the rest to the thread's runtime.
-fn start_here(task: &Arc<Task>) {
+pub fn start_here(task: &Arc<Task>) {
     let Some(mut runner) = task.new_runner(None, false) else { return };
     let yielded = Arc::new(Yielded::default());
     let waker = Waker::from(yielded.clone());

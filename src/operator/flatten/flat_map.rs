@@ -125,7 +125,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> F
         let mut this = self.project();
         match halt {
             Halt::Paused => return true,
-            Halt::Yielded => drop(turn.yield_now::<()>()),
+            Halt::Yielded => _ = turn.yield_now::<()>(),
             Halt::Failed(error) => {
                 this.upstream.set(None);
                 this.inners.cancel();

@@ -1,7 +1,7 @@
 //! How an item becomes an inner source.
 
 use crate::error::BoxError;
-use crate::operator::source::{AlwaysOk, FutureSource};
+use crate::operator::source::{AlwaysOk, FutureSource, IterSource};
 use crate::operator::thread::Seat;
 use crate::protocol::{Context, IntoFlux, Publisher, Shareable, Source};
 use std::pin::Pin;
@@ -54,4 +54,20 @@ pub fn infallible<T, Fut: Future<Output: Send + 'static> + Send + 'static>(
     f: impl FnOnce(T) -> Fut + Shareable,
 ) -> impl Mapper<T, Out = Fut::Output> {
     Futures(move |item| AlwaysOk(f(item)))
+}
+
+/// A closure that returns a collection or an iterator.
+#[derive(Clone)]
+pub struct Iterables<F>(pub F);
+
+impl<T, I: IntoIterator<Item: Send + 'static, IntoIter: Send + 'static>, F: FnMut(T) -> I + Shareable> Mapper<T>
+    for Iterables<F>
+{
+    type Out = I::Item;
+    type Inner = IterSource<I::IntoIter>;
+
+    #[inline]
+    fn start(&mut self, item: T, _: &Context, _: usize, seat: Pin<&mut Seat<Self::Inner>>) {
+        seat.fill(IterSource::new((self.0)(item)));
+    }
 }

@@ -1,14 +1,17 @@
 //! Operators that start an inner source for each item.
 
 mod concat_map;
+mod expand;
 mod flat_map;
 mod inners;
 mod mapper;
-mod wake_set;
+pub mod rules;
+pub mod wake_set;
 
 pub use concat_map::ConcatMap;
+pub use expand::Expand;
 pub use flat_map::{FlatMap, FlatMapSource};
-pub use mapper::{Futures, Mapper, Publishers, infallible};
+pub use mapper::{Futures, Iterables, Mapper, Publishers, infallible};
 
 /// How many inners `flat_map` runs at once.
 pub const CONCURRENCY: usize = 256;

@@ -18,12 +18,16 @@ impl<T: Send + 'static, A: Publisher<T>, B: Publisher<T>> Publisher<T> for Conca
         Then(OnComplete(self.1)).subscribe(self.0, scope)
     }
 
+    fn announce(&self, scope: &mut Scope<'_>) {
+        self.0.announce(scope);
+    }
+
     fn into_boxed(self) -> Boxed<T> {
         Boxed::new(List::of(self.0.into_boxed()).join(List::of(self.1.into_boxed())))
     }
 }
 
-struct List<T>(VecDeque<Boxed<T>>);
+pub struct List<T>(pub VecDeque<Boxed<T>>);
 
 impl<T: Send + 'static> List<T> {
     fn of(recipe: Boxed<T>) -> Self {
@@ -55,5 +59,9 @@ impl<T: Send + 'static> Publisher<T> for List<T> {
         let recipes = self.0;
         let rest = Lift::new(publisher(|_| IterSource::new(recipes)), ConcatMap(Publishers(Flux::<T>::new)));
         BoxSource::new(Concat(first, rest).subscribe(scope))
+    }
+
+    fn announce(&self, scope: &mut Scope<'_>) {
+        self.0.front().into_iter().for_each(|first| first.announce(scope));
     }
 }

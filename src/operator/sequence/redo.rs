@@ -2,7 +2,7 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::{Local, subscribe_late};
-use crate::protocol::noting_items;
+
 use crate::protocol::{Context, Operator, Publisher, SavedScope, Scope, Shareable, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -11,25 +11,15 @@ use std::task::{Poll, ready};
 
 /// Decides whether another attempt follows.
 pub trait Policy: Send + 'static {
-    fn on_end(&mut self, end: Result<()>, was_empty: bool) -> ControlFlow<Result<()>>;
-}
+    /// `items` is how many the attempt emitted.
+    fn on_end(&mut self, end: Result<()>, items: u64) -> ControlFlow<Result<()>>;
 
-impl<F: FnMut(Result<()>) -> ControlFlow<Result<()>> + Send + 'static> Policy for F {
-    fn on_end(&mut self, end: Result<()>, _: bool) -> ControlFlow<Result<()>> {
-        self(end)
+    /// Waits before the attempt that `on_end` has allowed, and may still call it off.
+    fn poll_permission(&mut self, _: Turn<'_>) -> Poll<ControlFlow<Result<()>>> {
+        Poll::Ready(Continue(()))
     }
-}
 
-pub fn retry<T: Send + 'static>(mut left: usize) -> impl Operator<T, Out = T> {
-    Redo(move |_: &Context| {
-        move |end: Result<()>| match left.checked_sub(1) {
-            Some(fewer) if end.is_err() => {
-                left = fewer;
-                Continue(())
-            }
-            _ => Break(end),
-        }
-    })
+    fn poll_progress(&mut self, _: Turn<'_>) {}
 }
 
 #[derive(Clone)]
@@ -43,7 +33,7 @@ impl<T: Send + 'static, R: Policy, M: FnOnce(&Context) -> R + Shareable> Operato
         let attempt = Some(Local::Fused(recipe.clone().subscribe(scope)));
         let policy = (self.0)(scope.context());
         let resubscribe = Box::new(move |scope: &SavedScope| subscribe_late(recipe.clone(), scope));
-        RedoSource { attempt, resubscribe, policy, scope: scope.save(), is_empty: true, first_failure: None }
+        RedoSource { attempt, resubscribe, policy, scope: scope.save(), items: 0, first_failure: None }
     }
 }
 
@@ -56,7 +46,7 @@ pub struct RedoSource<S: Source, R> {
     resubscribe: Resubscribe<S>,
     policy: R,
     scope: SavedScope,
-    is_empty: bool,
+    items: u64,
     first_failure: Option<Error>,
 }
 
@@ -68,7 +58,10 @@ impl<S: Source, R: Policy> Source for RedoSource<S, R> {
         let mut this = self.project();
         loop {
             if let Some(attempt) = this.attempt.as_mut().as_pin_mut() {
-                let stop = ready!(attempt.poll_drain(turn, &mut noting_items(this.is_empty, sink)));
+                let Poll::Ready(stop) = attempt.poll_drain(turn, &mut counting(this.items, sink)) else {
+                    this.policy.poll_progress(turn);
+                    return Poll::Pending;
+                };
                 let Some(end) = stop.into_end() else { return Poll::Ready(Stop::Paused) };
                 this.attempt.set(None);
                 if let Err(error) = &end {
@@ -77,14 +70,18 @@ impl<S: Source, R: Policy> Source for RedoSource<S, R> {
                     }
                     this.first_failure.get_or_insert_with(|| error.clone());
                 }
-                if let Break(end) = this.policy.on_end(end, std::mem::replace(this.is_empty, true)) {
+                if let Break(end) = this.policy.on_end(end, std::mem::take(this.items)) {
                     return Poll::Ready(end.into());
                 }
             }
             ready!(turn.poll_step());
-            if !turn.is_interrupted() {
-                this.attempt.set(Some((this.resubscribe)(this.scope)));
+            if turn.is_interrupted() {
+                return Poll::Pending;
             }
+            if let Break(end) = ready!(this.policy.poll_permission(turn)) {
+                return Poll::Ready(end.into());
+            }
+            this.attempt.set(Some((this.resubscribe)(this.scope)));
             // The new attempt may have moved the segment.
             if turn.is_interrupted() {
                 return Poll::Pending;
@@ -93,9 +90,18 @@ impl<S: Source, R: Policy> Source for RedoSource<S, R> {
     }
 
     fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        if let Some(attempt) = self.project().attempt.as_pin_mut() {
-            attempt.poll_progress(turn);
-        }
+        let this = self.project();
+        this.attempt.as_pin_mut().into_iter().for_each(|attempt| attempt.poll_progress(turn));
+        this.policy.poll_progress(turn);
+    }
+}
+
+#[inline]
+fn counting<T>(items: &mut u64, sink: &mut impl Sink<T>) -> impl Sink<T> {
+    #[inline(always)]
+    move |item| {
+        *items += 1;
+        sink(item)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The rules of the [`Then`] engine.
 
 use super::then::{Choice, Sequel, Then};
-use crate::error::{BoxError, Error, Result};
+use crate::error::{BoxError, Error, ErrorKind, Result};
 use crate::operator::source::{AlwaysOk, FutureSource, one_shot};
 use crate::protocol::{Flux, IntoFlux, Operator, Publisher, Shareable};
 use std::ops::ControlFlow::{Break, Continue};
@@ -119,5 +119,79 @@ impl<T: Send + 'static, B: Publisher<T>> Sequel<T> for OnComplete<B> {
     #[inline]
     fn choose(self, end: Result<()>, (): ()) -> Choice<B> {
         if end.is_ok() { Continue(self.0) } else { Break(end) }
+    }
+}
+
+pub fn switch_if_empty<Q: IntoFlux>(fallback: impl FnOnce() -> Q + Shareable) -> impl Operator<Q::Item, Out = Q::Item> {
+    after_items(move |end, had_items| if end.is_ok() && !had_items { Continue(fallback()) } else { Break(end) })
+}
+
+pub fn default_if_empty<T: Clone + Send + 'static>(value: T) -> impl Operator<T, Out = T> {
+    let value = Flux::just(value);
+    switch_if_empty(move || value)
+}
+
+pub fn fail_if_empty<T: Send + 'static>(kind: ErrorKind, why: &'static str) -> impl Operator<T, Out = T> {
+    after_items(move |end: Result<()>, had_items| {
+        Choice::<Flux<T>>::Break(end.and_then(|()| if had_items { Ok(()) } else { Err(Error::of_kind(kind, why)) }))
+    })
+}
+
+pub fn on_error_resume_if<Q: IntoFlux>(
+    matches: impl FnOnce(&Error) -> bool + Shareable,
+    fallback: impl FnOnce(Error) -> Q + Shareable,
+) -> impl Operator<Q::Item, Out = Q::Item> {
+    after_items(move |end, _| match end {
+        Err(error) if matches(&error) => Continue(fallback(error)),
+        end => Break(end),
+    })
+}
+
+pub fn on_error_resume_as<E: std::error::Error + 'static, Q: IntoFlux>(
+    fallback: impl FnOnce(&E) -> Q + Shareable,
+) -> impl Operator<Q::Item, Out = Q::Item> {
+    after_items(move |end: Result<()>, _| match end.as_ref().err().and_then(Error::downcast_ref) {
+        Some(error) => Continue(fallback(error)),
+        None => Break(end),
+    })
+}
+
+/// Goes on with `fallback` after an error that `matches`.
+pub fn on_error_use<Q: IntoFlux>(
+    matches: impl FnOnce(&Error) -> bool + Shareable,
+    fallback: Q,
+) -> impl Operator<Q::Item, Out = Q::Item> {
+    on_error_resume_if(matches, move |_| fallback)
+}
+
+pub fn any_error(_: &Error) -> bool {
+    true
+}
+
+/// Matches the clones of `error` only.
+pub fn just_this(error: Error) -> impl FnOnce(&Error) -> bool + Shareable {
+    move |other| error.is_same(other)
+}
+
+pub fn then_many<T: Send + 'static, Q: IntoFlux>(next: Q) -> impl Operator<T, Out = Q::Item> {
+    Then(Ignoring(next))
+}
+
+#[derive(Clone)]
+struct Ignoring<Q>(Q);
+
+impl<T, Q: IntoFlux> Sequel<T> for Ignoring<Q> {
+    type Out = Q::Item;
+    type Memory = ();
+    type Next = Q::Publisher;
+
+    #[inline]
+    fn on_item((): &mut (), _: T) -> Option<Q::Item> {
+        None
+    }
+
+    #[inline]
+    fn choose(self, end: Result<()>, (): ()) -> Choice<Q::Publisher> {
+        OnComplete(self.0.into_flux().0).choose(end, ())
     }
 }

@@ -11,13 +11,18 @@ use std::task::{Poll, ready};
 pub enum Flow<U> {
     Emit(U),
     Skip,
-    /// Emit this, then complete.
-    Last(U),
+    /// Emit this, then end.
+    Last(U, Result<()>),
     End(Result<()>),
 }
 
 impl<U> Flow<U> {
     pub const COMPLETE: Self = Self::End(Ok(()));
+
+    #[inline]
+    pub fn last(item: U) -> Self {
+        Self::Last(item, Ok(()))
+    }
 
     #[inline]
     pub fn fail(error: Error) -> Self {
@@ -45,83 +50,85 @@ pub fn gate<T: Send + 'static, U: Send + 'static, R>(
 where
     R: FnMut(Signal<T>) -> Flow<U> + Send + 'static,
 {
-    gate_if(true, make)
+    gate_opening(move |context| (None, make(context)))
 }
 
-/// Like [`gate`], but unless it is `open` it completes without subscribing upstream.
+/// Like [`gate`], with an answer that comes before any signal. If that is an end, the upstream is not subscribed to.
 #[inline]
-pub fn gate_if<T: Send + 'static, U: Send + 'static, R>(
-    open: bool,
-    make: impl FnOnce(&Context) -> R + Shareable,
+pub fn gate_opening<T: Send + 'static, U: Send + 'static, R>(
+    make: impl FnOnce(&Context) -> (Option<Flow<U>>, R) + Shareable,
 ) -> impl Operator<T, Out = U>
 where
     R: FnMut(Signal<T>) -> Flow<U> + Send + 'static,
 {
-    Gated { open, make }
+    Gated(make)
 }
 
 #[derive(Clone)]
-struct Gated<M> {
-    open: bool,
-    make: M,
-}
+struct Gated<M>(M);
 
 impl<T: Send + 'static, U: Send + 'static, R, M> Operator<T> for Gated<M>
 where
-    M: FnOnce(&Context) -> R + Shareable,
+    M: FnOnce(&Context) -> (Option<Flow<U>>, R) + Shareable,
     R: FnMut(Signal<T>) -> Flow<U> + Send + 'static,
 {
     type Out = U;
-    type Source<S: Source<Item = T>> = Gate<S, R>;
+    type Source<S: Source<Item = T>> = Gate<S, R, U>;
 
     #[inline]
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
-        let rule = (self.make)(scope.context());
-        Gate { upstream: if self.open { Some(upstream.subscribe(scope)) } else { None }, rule, ending: None }
+        let (next, rule) = (self.0)(scope.context());
+        let upstream = if matches!(next, Some(Flow::End(_))) { None } else { Some(upstream.subscribe(scope)) };
+        Gate { upstream, rule, next, ending: Ok(()) }
     }
 }
 
 #[pin_project(!Unpin)]
-struct Gate<S, R> {
+struct Gate<S, R, U> {
     #[pin]
     upstream: Option<S>,
     rule: R,
-    /// The upstream's end, while the rule is still answering it.
-    ending: Option<Result<()>>,
+    /// An answer that has yet to be acted on.
+    next: Option<Flow<U>>,
+    /// How the upstream ended.
+    ending: Result<()>,
 }
 
-impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send + 'static> Source for Gate<S, R> {
+impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send + 'static> Source for Gate<S, R, U> {
     type Item = U;
 
     #[inline]
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<U>) -> Poll<Stop> {
         let mut this = self.project();
-        let mut verdict = None;
-        if let Some(upstream) = this.upstream.as_mut().as_pin_mut() {
-            let stop = ready!(upstream.poll_drain(turn, &mut on_items(this.rule, sink, &mut verdict)));
-            match stop.into_end() {
-                None if verdict.is_none() => return Poll::Ready(Stop::Paused),
-                end => *this.ending = end,
-            }
-            this.upstream.set(None);
-        }
         loop {
-            let flow = match (verdict.take(), &*this.ending) {
-                (Some(verdict), _) => verdict,
-                (None, Some(end)) => {
-                    ready!(turn.poll_step());
-                    (this.rule)(Signal::of_end(end.clone()))
-                }
-                (None, None) => Flow::COMPLETE,
-            };
-            let item = match flow {
-                Flow::Emit(item) => item,
-                Flow::Skip => continue,
-                Flow::Last(item) => {
-                    *this.ending = None;
+            let item = match (this.next.take(), this.upstream.as_mut().as_pin_mut()) {
+                (Some(Flow::Emit(item)), _) => item,
+                (Some(Flow::Skip), _) => continue,
+                (Some(Flow::Last(item, end)), _) => {
+                    *this.next = Some(Flow::End(end));
                     item
                 }
-                Flow::End(end) => return Poll::Ready(end.into()),
+                (Some(Flow::End(end)), _) => return Poll::Ready(end.into()),
+                (None, Some(upstream)) => {
+                    let mut verdict = None;
+                    let stop = ready!(upstream.poll_drain(turn, &mut on_items(this.rule, sink, &mut verdict)));
+                    match stop.into_end() {
+                        Some(end) => *this.ending = end,
+                        None if verdict.is_none() => return Poll::Ready(Stop::Paused),
+                        None => *this.next = verdict,
+                    }
+                    this.upstream.set(None);
+                    continue;
+                }
+                (None, None) => {
+                    let flow = (this.rule)(Signal::of_end(this.ending.clone()));
+                    let may_go_on = matches!(flow, Flow::Emit(_) | Flow::Skip);
+                    *this.next = Some(flow);
+                    if may_go_on {
+                        ready!(turn.poll_step());
+                    }
+                    continue;
+                }
             };
             if sink(item).is_break() {
                 return Poll::Ready(Stop::Paused);

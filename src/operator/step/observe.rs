@@ -1,7 +1,8 @@
 //! Rules that watch signals and change none.
 
 use super::{Flow, gate, stage};
-use crate::protocol::{Operator, Shareable, Signal, SignalType};
+use crate::error::Error;
+use crate::protocol::{Operator, Publisher, Scope, Shareable, Signal, SignalType, Source};
 use crate::scheduler::blocking::thread_name;
 use std::fmt::{Arguments, Debug};
 use std::sync::Arc;
@@ -70,4 +71,83 @@ pub fn log<T: Debug + Send + 'static>(label: Arc<str>) -> impl Operator<T, Out =
             finally.pass(signal)
         }
     })
+}
+
+/// Shows `f` each signal.
+pub fn on_each<T: Send + 'static>(mut f: impl FnMut(Signal<&T>) + Shareable) -> impl Operator<T, Out = T> {
+    gate(move |_| {
+        move |signal: Signal<T>| {
+            f(signal.as_ref());
+            signal.or_end(Flow::Emit)
+        }
+    })
+}
+
+/// Calls `f` with the end, before that goes on.
+pub fn on_end<T: Send + 'static>(f: impl FnOnce(Option<&Error>) + Shareable) -> impl Operator<T, Out = T> {
+    let mut f = Some(f);
+    on_each(move |signal| match (f.take_if(|_| !matches!(signal, Signal::Next(_))), &signal) {
+        (Some(f), Signal::Error(error)) => f(Some(error)),
+        (Some(f), _) => f(None),
+        (None, _) => {}
+    })
+}
+
+pub fn on_error<T: Send + 'static>(f: impl FnOnce(&Error) + Shareable) -> impl Operator<T, Out = T> {
+    on_end(move |error| {
+        if let Some(error) = error {
+            f(error)
+        }
+    })
+}
+
+pub fn on_complete<T: Send + 'static>(f: impl FnOnce() + Shareable) -> impl Operator<T, Out = T> {
+    on_end(move |error| {
+        if error.is_none() {
+            f()
+        }
+    })
+}
+
+pub fn on_terminate<T: Send + 'static>(f: impl FnOnce() + Shareable) -> impl Operator<T, Out = T> {
+    on_end(move |_| f())
+}
+
+/// Calls `f` with a `Mono`'s value, or when it completes without one.
+pub fn on_success<T: Send + 'static>(f: impl FnOnce(Option<&T>) + Shareable) -> impl Operator<T, Out = T> {
+    let mut f = Some(f);
+    on_each(move |signal| match (f.take(), signal) {
+        (Some(f), Signal::Next(value)) => f(Some(value)),
+        (Some(f), Signal::Complete) => f(None),
+        _ => {}
+    })
+}
+
+/// Calls `f` when the subscription is dropped: if it was `cancelled`, or else if it was not.
+pub fn on_drop<T: Send + 'static>(cancelled: bool, f: impl FnOnce() + Shareable) -> impl Operator<T, Out = T> {
+    finally(move |ending| {
+        if (ending == SignalType::Cancel) == cancelled {
+            f()
+        }
+    })
+}
+
+/// Calls its closure just before subscribing upstream, or else just after.
+#[derive(Clone)]
+pub struct OnSubscribe<F> {
+    pub f: F,
+    pub before: bool,
+}
+
+impl<T: Send + 'static, F: FnOnce() + Shareable> Operator<T> for OnSubscribe<F> {
+    type Out = T;
+    type Source<S: Source<Item = T>> = S;
+
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> P::Source {
+        let mut f = Some(self.f);
+        f.take_if(|_| self.before).into_iter().for_each(|f| f());
+        let source = upstream.subscribe(scope);
+        f.into_iter().for_each(|f| f());
+        source
+    }
 }

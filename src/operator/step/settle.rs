@@ -28,6 +28,10 @@ impl<T: Send + 'static, P: Publisher<T>> Publisher<T> for Settled<P> {
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
         Settle { mono: Some(self.0.subscribe(scope)), value: None }
     }
+
+    fn announce(&self, scope: &mut Scope<'_>) {
+        self.0.announce(scope);
+    }
 }
 
 #[pin_project(!Unpin)]

@@ -14,6 +14,13 @@ pub enum Local<S: Source> {
     Boxed(BoxSource<S::Item>),
 }
 
+impl<T: Send + 'static> Local<BoxSource<T>> {
+    pub fn flatten(self) -> BoxSource<T> {
+        let (Self::Fused(source) | Self::Boxed(source)) = self;
+        source
+    }
+}
+
 impl<S: Source> Source for Local<S> {
     type Item = S::Item;
 
@@ -102,6 +109,17 @@ pub fn subscribe_late<T: Send + 'static, P: Publisher<T>>(upstream: P, scope: &S
     match scope.can_move() {
         true => Local::Fused(upstream.subscribe(&mut scope.renew())),
         false => isolate(upstream, scope.context(), 0),
+    }
+}
+
+/// Like [`detach`] for an operator with a timer, which also must not share a task with a blocking call that a
+/// `subscribe_on` further down has moved to a pool.
+pub fn detach_from_timer<T: Send + 'static, P: Publisher<T>>(upstream: P, scope: &mut Scope<'_>) -> Local<P::Source> {
+    match detach(upstream, scope, 0) {
+        Local::Fused(source) if scope.may_block() => {
+            Local::Boxed(BoxSource::new(run_at_home(BoxSource::new(source), Demand::of::<T, P>(0), scope)))
+        }
+        source => source,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Crossing threads.
 
+mod cancel_on;
 mod head;
 mod link;
 mod local;
@@ -9,8 +10,9 @@ mod ring;
 mod seat;
 mod subscribe_on;
 
+pub use cancel_on::CancelOn;
 pub use link::{Demand, Receiver, link};
-pub use local::{Local, detach, isolate, subscribe_late};
+pub use local::{Local, detach, detach_from_timer, isolate, subscribe_late};
 pub use publish_on::PublishOn;
 pub use seat::Seat;
 pub use subscribe_on::SubscribeOn;

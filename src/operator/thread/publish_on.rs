@@ -33,4 +33,11 @@ impl<T: Send + 'static> Operator<T> for PublishOn {
         self.scheduler.place(scope);
         Local::Fused(Head::new(receiver))
     }
+
+    fn announce(&self, scope: &mut Scope<'_>) -> bool {
+        if !self.scheduler.is_immediate() {
+            scope.above_cut();
+        }
+        self.scheduler.place(scope)
+    }
 }

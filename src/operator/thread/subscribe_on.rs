@@ -25,6 +25,10 @@ impl<T: Send + 'static> Operator<T> for SubscribeOn {
         let saved = scope.save().originating_here();
         Local::Fused(Head::new(Late::Waiting(Some(Box::new(move || upstream.subscribe(&mut saved.restore()))))))
     }
+
+    fn announce(&self, scope: &mut Scope<'_>) -> bool {
+        self.0.place(scope)
+    }
 }
 
 /// Subscribes at its first poll, which is on the scheduler.

@@ -1,8 +1,9 @@
 //! Operators that wait for the clock.
 
+pub mod rules;
 mod ticks;
 mod timeout;
-mod timer;
+pub mod timer;
 mod watchdog;
 
 pub use ticks::{delay, interval};

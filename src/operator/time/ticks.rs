@@ -15,8 +15,7 @@ pub fn delay(wait: Duration) -> impl Publisher<u64> {
 
 #[track_caller]
 pub fn interval(first: Duration, period: Duration) -> impl Publisher<u64> {
-    assert!(!period.is_zero(), "`period` must be longer than zero");
-    ticks(first, Some(period))
+    ticks(first, Some(crate::operator::nonzero("period", period)))
 }
 
 fn ticks(first: Duration, period: Option<Duration>) -> impl Publisher<u64> {

@@ -7,6 +7,7 @@ use crate::operator::hold::Hold;
 use crate::operator::thread::Local;
 use crate::protocol::noting_items;
 use crate::protocol::{BoxSource, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
+use crate::scheduler::Substitutes;
 use pin_project::pin_project;
 use std::pin::Pin;
 use std::task::Poll;
@@ -14,7 +15,19 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 #[derive(Clone)]
-pub struct Timeout(pub Duration);
+pub struct Timeout {
+    pub limit: Duration,
+    /// The error to fail with, for a fallback that must tell this timeout from one further upstream.
+    pub error: Option<Error>,
+}
+
+impl Timeout {
+    #[cold]
+    pub fn expired(&self) -> Error {
+        let own = || Error::of_kind(ErrorKind::Timeout, format!("no item or completion within {:?}", self.limit));
+        self.error.clone().unwrap_or_else(own)
+    }
+}
 
 impl<T: Send + 'static> Operator<T> for Timeout {
     type Out = T;
@@ -23,25 +36,21 @@ impl<T: Send + 'static> Operator<T> for Timeout {
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         // Boxed, or stacked timeouts would compile in quadratic time.
         let (upstream, placed) = scope.watch_placement(|scope| BoxSource::new(upstream.subscribe(scope)));
-        match scope.home().filter(|home| placed || home.executor().is_for_blocking()) {
-            Some(home) => Local::Boxed(watchdog::guard(upstream, P::SINGLE, self.0, home)),
+        let on_real_time = scope.context().get::<Substitutes>().is_none();
+        match scope.home().filter(|_| on_real_time && (placed || scope.may_block())) {
+            Some(home) => Local::Boxed(watchdog::guard(upstream, P::SINGLE, self, home)),
             None => {
-                Local::Fused(Hold::new(TimeoutSource { upstream, limit: self.0, timer: Timer::default(), due: None }))
+                Local::Fused(Hold::new(TimeoutSource { upstream, timeout: self, timer: Timer::default(), due: None }))
             }
         }
     }
-}
-
-#[cold]
-pub fn expired(limit: Duration) -> Error {
-    Error::of_kind(ErrorKind::Timeout, format!("no item or completion within {limit:?}"))
 }
 
 /// The clock is read only when the upstream has to wait, so ready items cost nothing.
 #[pin_project]
 pub struct TimeoutSource<T> {
     upstream: BoxSource<T>,
-    limit: Duration,
+    timeout: Timeout,
     #[pin]
     timer: Timer,
     due: Option<Instant>,
@@ -59,8 +68,8 @@ impl<T: Send + 'static> Source for TimeoutSource<T> {
             *this.due = None;
             return polled;
         }
-        *this.due = this.due.filter(|_| same_wait).or_else(|| deadline(Instant::now(), *this.limit));
-        this.timer.poll_until(*this.due, turn).map(|_| Stop::Failed(expired(*this.limit)))
+        *this.due = this.due.filter(|_| same_wait).or_else(|| deadline(Instant::now(), this.timeout.limit));
+        this.timer.poll_until(*this.due, turn).map(|_| Stop::Failed(this.timeout.expired()))
     }
 
     fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {

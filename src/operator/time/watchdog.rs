@@ -3,7 +3,7 @@
 //! The upstream runs as a task of its own, and the time is kept on the library's runtime. If the rest of the segment
 //! does not take the error promptly, its scheduler is too busy, and it moves to spare threads.
 
-use super::timeout::expired;
+use super::Timeout;
 use super::timer::deadline;
 use crate::operator::thread::{Demand, Receiver, link};
 use crate::protocol::{BoxSource, Home, Sink, Source, Stop, Task, Turn};
@@ -24,11 +24,11 @@ const GRACE: Duration = Duration::from_millis(5);
 pub fn guard<T: Send + 'static>(
     upstream: BoxSource<T>,
     single: bool,
-    limit: Duration,
+    timeout: Timeout,
     home: &Arc<Home>,
 ) -> BoxSource<T> {
     let watch =
-        Arc::new(Watch { limit, state: Mutex::default(), armed: Notify::new(), dropped: AtomicBool::new(false) });
+        Arc::new(Watch { timeout, state: Mutex::default(), armed: Notify::new(), dropped: AtomicBool::new(false) });
     watch.arm(&mut watch.state.lock());
     let answering = BoxSource::new(Answering { upstream, watch: watch.clone() });
     let receiver = link(answering, if single { Demand::Single } else { Demand::FirstAhead });
@@ -38,7 +38,7 @@ pub fn guard<T: Send + 'static>(
 }
 
 struct Watch {
-    limit: Duration,
+    timeout: Timeout,
     state: Mutex<State>,
     armed: Notify,
     /// Whether the consumer has left, as it does when it takes the error.
@@ -61,7 +61,7 @@ fn now() -> Instant {
 
 impl Watch {
     fn arm(&self, state: &mut State) {
-        state.due = deadline(now(), self.limit);
+        state.due = deadline(now(), self.timeout.limit);
         self.armed.notify_one();
     }
 
@@ -109,7 +109,7 @@ impl<T: Send + 'static> Source for Answering<T> {
         let Self { upstream, watch } = self.get_mut();
         match Pin::new(upstream).poll_drain(turn, &mut |item| if watch.answer() { sink(item) } else { Continue(()) }) {
             Poll::Ready(Stop::Complete | Stop::Failed(_)) if !watch.answer() => {
-                Poll::Ready(Stop::Failed(expired(watch.limit)))
+                Poll::Ready(Stop::Failed(watch.timeout.expired()))
             }
             polled => polled,
         }
@@ -139,7 +139,7 @@ impl<T: Send + 'static> Source for Guarded<T> {
         if polled.is_pending() {
             let mut state = watch.state.lock();
             if state.expired {
-                return Poll::Ready(Stop::Failed(expired(watch.limit)));
+                return Poll::Ready(Stop::Failed(watch.timeout.expired()));
             }
             state.consumer = Some(turn.waker().clone());
             if state.answers == *taken && state.due.is_none() {

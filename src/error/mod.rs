@@ -1,7 +1,11 @@
 //! The one error type that every pipeline carries.
 
+mod causes;
+
+use causes::{Checkpoint, Explained, Several};
 use std::any::Any;
 use std::error::Error as StdError;
+use std::panic::Location;
 use std::sync::Arc;
 use std::{fmt, io, iter};
 
@@ -33,6 +37,16 @@ pub enum ErrorKind {
     Timeout,
     /// A value was needed, and the source completed without one.
     NoSuchElement,
+    /// One item was expected, and a second came.
+    TooManyElements,
+    /// The source completed before the position that was asked for.
+    IndexOutOfBounds,
+    /// Items came faster than they were taken, and a bounded buffer ran out.
+    Overflow,
+    /// A [`Retry`](crate::Retry) gave up; the last failure is the `source()`.
+    RetryExhausted,
+    /// Several delayed errors; [`Error::errors`] gives them.
+    Multiple,
     /// A one-shot source was subscribed to for the second time.
     AlreadyConsumed,
     /// A closure panicked on another thread.
@@ -77,13 +91,6 @@ struct Failure {
     error: BoxError,
 }
 
-/// A message of the library's, and the error that led to it.
-#[derive(Debug)]
-struct Explained {
-    message: String,
-    cause: BoxError,
-}
-
 impl Error {
     /// Wraps any error, or a message.
     pub fn new(error: impl Into<BoxError>) -> Self {
@@ -101,6 +108,29 @@ impl Error {
     pub(crate) fn from_panic(payload: Box<dyn Any + Send>) -> Self {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         Self::of_kind(ErrorKind::Panic, format!("a closure panicked: {}", text.unwrap_or("(no message)")))
+    }
+
+    /// One error as it is, or several as one.
+    pub(crate) fn all_of(mut errors: Vec<Self>) -> Result<()> {
+        match errors.len() {
+            0 | 1 => errors.pop().map_or(Ok(()), Err),
+            _ => Err(Self::of_kind(ErrorKind::Multiple, Several(errors))),
+        }
+    }
+
+    pub(crate) fn at_checkpoint(self, label: Arc<str>, location: &'static Location<'static>) -> Self {
+        Self::of_kind(self.kind(), Checkpoint { error: self, label, location })
+    }
+
+    /// Whether both are clones of one error.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// The errors inside one of kind [`ErrorKind::Multiple`], in the order in which they came; otherwise just this one.
+    pub fn errors(&self) -> &[Self] {
+        let several = self.downcast_ref::<Several>().filter(|_| self.kind() == ErrorKind::Multiple);
+        several.map_or(std::slice::from_ref(self), |several| &several.0)
     }
 
     /// What went wrong.
@@ -154,17 +184,5 @@ impl fmt::Debug for Error {
 impl StdError for Error {
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
         self.0.error.source()
-    }
-}
-
-impl fmt::Display for Explained {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.message, self.cause)
-    }
-}
-
-impl StdError for Explained {
-    fn source(&self) -> Option<&(dyn StdError + 'static)> {
-        Some(&*self.cause)
     }
 }

@@ -1,0 +1,251 @@
+//! Deals a stream out to lanes, which are emitted as `Flux`es of their own.
+//!
+//! The outer subscription reads the upstream, both when it is asked for a lane and, in `poll_progress`, when a lane's
+//! subscriber is waiting. If it is cancelled while lanes are still wanted, a task takes over.
+
+use super::lane::{Lane, Traffic};
+use crate::error::{Error, ErrorKind, Result};
+use crate::operator::flatten::PREFETCH;
+use crate::operator::source::publisher;
+use crate::operator::thread::detach;
+use crate::operator::time::timer::{Timer, deadline};
+use crate::protocol::{BoxSource, Flux, Job, Shareable, Sink, Source, Stop, Task, Turn};
+use crate::scheduler;
+use crate::sync::Ordering::Acquire;
+use slab::Slab;
+use std::collections::VecDeque;
+use std::ops::ControlFlow::{Break, Continue};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// The most items that wait in all lanes together.
+const HELD_ITEMS: usize = 1 << 20;
+
+/// How long nobody may take one of those before the stream fails: if they are for lanes without a subscriber, and if
+/// they are for a subscriber that may just be slow.
+const PATIENCE_UNSUBSCRIBED: Duration = Duration::from_secs(5);
+const PATIENCE_SUBSCRIBED: Duration = Duration::from_secs(60);
+
+/// How long items may be gathered, from an upstream that never waits, before their lanes get them.
+const GATHERING: Duration = Duration::from_millis(1);
+
+/// The writing ends of the open lanes. Items are handed over in batches, since each handover takes a lock.
+pub struct Lanes<T> {
+    writers: Slab<(Arc<Lane<T>>, VecDeque<T>)>,
+    dirty: Vec<usize>,
+    gathered: usize,
+    closed_one: bool,
+    traffic: Arc<Traffic>,
+}
+
+impl<T: Send + 'static> Lanes<T> {
+    pub fn open(&mut self) -> (usize, Flux<T>) {
+        let (lane, items) = Lane::open(self.traffic.clone());
+        (self.writers.insert((lane, VecDeque::new())), items)
+    }
+}
+
+impl<T> Lanes<T> {
+    #[inline]
+    pub fn push(&mut self, lane: usize, item: T) {
+        let gathered = &mut self.writers[lane].1;
+        if gathered.is_empty() {
+            self.dirty.push(lane);
+        }
+        gathered.push_back(item);
+        self.gathered += 1;
+    }
+
+    #[inline]
+    pub fn is_cancelled(&self, lane: usize) -> bool {
+        self.writers[lane].0.is_cancelled()
+    }
+
+    pub fn close(&mut self, lane: usize) {
+        let (lane, mut items) = self.writers.remove(lane);
+        lane.deliver(&mut items, Some(Ok(())));
+        self.closed_one = true;
+    }
+
+    #[inline]
+    fn should_flush(&self) -> bool {
+        self.closed_one || self.gathered >= (PREFETCH * self.writers.len()).min(HELD_ITEMS / 16)
+    }
+
+    fn flush(&mut self) {
+        (self.gathered, self.closed_one) = (0, false);
+        for index in self.dirty.drain(..) {
+            self.writers.get_mut(index).into_iter().for_each(|(lane, items)| lane.deliver(items, None));
+        }
+    }
+
+    fn end_all(&mut self, end: &Result<()>) {
+        self.writers.drain().for_each(|(lane, mut items)| lane.deliver(&mut items, Some(end.clone())));
+    }
+}
+
+/// No lane is left waiting if the upstream panics or its task is lost.
+impl<T> Drop for Lanes<T> {
+    fn drop(&mut self) {
+        if !self.writers.is_empty() {
+            self.end_all(&Err(Error::of_kind(ErrorKind::Rejected, "the source of this window or group was lost")));
+        }
+    }
+}
+
+/// The router made by `make` puts each item in a lane, and returns what to emit if it opened one.
+pub fn demux<I: Send + 'static, T: Send + 'static, U: Send + 'static, R>(
+    upstream: Flux<I>,
+    make: impl FnOnce() -> R + Shareable,
+) -> Flux<U>
+where
+    R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
+{
+    let subscribe = move |scope: &mut crate::protocol::Scope<'_>| {
+        let (writers, dirty, traffic) = Default::default();
+        Outer(Some(Demux {
+            upstream: Some(detach(upstream.0, scope, PREFETCH).flatten()),
+            route: make(),
+            lanes: Lanes { writers, dirty, gathered: 0, closed_one: false, traffic },
+            opened: VecDeque::new(),
+            end: None,
+            gathering_since: None,
+            stalled_since: None,
+            timer: Box::pin(Timer::default()),
+        }))
+    };
+    Flux::new(publisher(subscribe)).boxed()
+}
+
+struct Demux<I, T, U, R> {
+    upstream: Option<BoxSource<I>>,
+    route: R,
+    lanes: Lanes<T>,
+    opened: VecDeque<U>,
+    end: Option<Result<()>>,
+    gathering_since: Option<Instant>,
+    stalled_since: Option<Instant>,
+    timer: Pin<Box<Timer>>,
+}
+
+impl<I, T, U, R> Unpin for Demux<I, T, U, R> {}
+
+impl<I: Send + 'static, T, U, R: FnMut(I, &mut Lanes<T>) -> Option<U>> Demux<I, T, U, R> {
+    /// Reads one batch if someone is waiting for it, and tells whether another may follow at once.
+    fn read(&mut self, asked: bool, turn: Turn<'_>) -> bool {
+        let Self { upstream: Some(upstream), route, lanes, opened, .. } = self else { return false };
+        lanes.traffic.driver.register(turn.waker());
+        let Traffic { held_items, starving, full, .. } = &*lanes.traffic;
+        let (starving, full) = (starving.load(Acquire) > 0, full.load(Acquire) > 0);
+        let wanted = starving || asked && !full;
+        if !wanted || held_items.load(Acquire) >= HELD_ITEMS {
+            Pin::new(upstream).poll_progress(turn);
+            lanes.flush();
+            self.stalled_since = wanted.then(|| self.stalled_since.unwrap_or_else(Instant::now));
+            return self.give_up_if_stalled(if full { PATIENCE_SUBSCRIBED } else { PATIENCE_UNSUBSCRIBED }, turn);
+        }
+        self.stalled_since = None;
+        let polled = Pin::new(upstream).poll_drain(turn, &mut |item| match route(item, lanes) {
+            Some(lane) => {
+                opened.push_back(lane);
+                Break(())
+            }
+            None if lanes.should_flush() => Break(()),
+            None => Continue(()),
+        });
+        let yielded = polled.is_pending() && turn.budget() == 0;
+        if !yielded || self.gathering_since.get_or_insert_with(Instant::now).elapsed() >= GATHERING {
+            self.gathering_since = None;
+            lanes.flush();
+        }
+        polled.map(|stop| stop.into_end().into_iter().for_each(|end| self.finish(end))).is_ready()
+    }
+
+    fn give_up_if_stalled(&mut self, patience: Duration, turn: Turn<'_>) -> bool {
+        let due = self.stalled_since.and_then(|since| deadline(since, patience));
+        let expired = self.timer.as_mut().poll_until(due, turn).is_ready();
+        if expired {
+            let why = format!(
+                "{HELD_ITEMS} items are waiting in groups or windows that nobody reads; subscribe to more of them at once, as with `flat_map_concurrent`"
+            );
+            self.finish(Err(Error::of_kind(ErrorKind::Overflow, why)));
+        }
+        expired
+    }
+
+    fn finish(&mut self, end: Result<()>) {
+        self.upstream = None;
+        self.lanes.end_all(&end);
+        self.end = Some(end);
+    }
+}
+
+/// Once the outer subscriber has left.
+impl<I: Send + 'static, T: Send + 'static, U: Send + 'static, R> Job for Demux<I, T, U, R>
+where
+    R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
+{
+    fn poll(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
+        while self.read(false, turn) {
+            self.opened.clear();
+        }
+        if self.lanes.traffic.wanted.load(Acquire) == 0 { Poll::Ready(()) } else { Poll::Pending }
+    }
+
+    fn fail(mut self: Pin<&mut Self>, error: Error) {
+        self.finish(Err(error));
+    }
+}
+
+struct Outer<I, T, U, R>(Option<Demux<I, T, U, R>>)
+where
+    Demux<I, T, U, R>: Job;
+
+impl<I: Send + 'static, T: Send + 'static, U: Send + 'static, R> Source for Outer<I, T, U, R>
+where
+    R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
+{
+    type Item = U;
+
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<U>) -> Poll<Stop> {
+        let demux = self.get_mut().0.as_mut().expect("taken only on drop");
+        turn.note_overlap();
+        loop {
+            while let Some(lane) = demux.opened.pop_front() {
+                if sink(lane).is_break() {
+                    return Poll::Ready(Stop::Paused);
+                }
+            }
+            if let Some(end) = demux.end.take() {
+                return Poll::Ready(end.into());
+            }
+            if !demux.read(true, turn) {
+                return Poll::Pending;
+            }
+            // The lanes' subscribers get their last items before the error cancels them.
+            if matches!(demux.end, Some(Err(_))) {
+                return turn.yield_now();
+            }
+        }
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        self.get_mut().0.iter_mut().for_each(|demux| while demux.read(false, turn) {});
+    }
+}
+
+impl<I, T, U, R> Drop for Outer<I, T, U, R>
+where
+    Demux<I, T, U, R>: Job,
+{
+    fn drop(&mut self) {
+        let Some(mut demux) = self.0.take() else { return };
+        demux.opened.clear();
+        if demux.lanes.traffic.wanted.load(Acquire) > 0 && !std::thread::panicking() {
+            Task::new(demux).run_on(&*scheduler::ambient());
+        }
+    }
+}

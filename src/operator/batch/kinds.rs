@@ -1,0 +1,87 @@
+//! The two things that a cut stream can become.
+
+use super::demux::{Lanes, demux};
+use crate::protocol::Flux;
+use foldhash::HashMap;
+use std::collections::VecDeque;
+
+/// The most room that a buffer reserves before its items come.
+const RESERVED_ITEMS: usize = 1024;
+
+/// One open batch.
+pub trait Batch<T>: Send + 'static {
+    type Out: Send + 'static;
+
+    /// `id` is new for each batch; `size` is how many items it is likely to get.
+    fn open(id: u64, size: usize, out: &mut VecDeque<Self::Out>) -> Self;
+    fn push(&mut self, item: T, out: &mut VecDeque<Self::Out>);
+    fn close(self, out: &mut VecDeque<Self::Out>);
+}
+
+pub struct Buffer<T>(Vec<T>);
+
+impl<T: Send + 'static> Batch<T> for Buffer<T> {
+    type Out = Vec<T>;
+
+    #[inline]
+    fn open(_: u64, size: usize, _: &mut VecDeque<Vec<T>>) -> Self {
+        Self(Vec::with_capacity(size.min(RESERVED_ITEMS)))
+    }
+
+    #[inline]
+    fn push(&mut self, item: T, _: &mut VecDeque<Vec<T>>) {
+        self.0.push(item);
+    }
+
+    #[inline]
+    fn close(self, out: &mut VecDeque<Vec<T>>) {
+        if !self.0.is_empty() {
+            out.push_back(self.0);
+        }
+    }
+}
+
+/// What happens to the windows of a stream; [`windows`] makes a `Flux` of each.
+pub enum Cut<K, T> {
+    Open(u64, K),
+    Item(u64, T),
+    Close(u64),
+}
+
+pub struct Window(u64);
+
+impl<T: Send + 'static> Batch<T> for Window {
+    type Out = Cut<(), T>;
+
+    fn open(id: u64, _: usize, out: &mut VecDeque<Self::Out>) -> Self {
+        out.push_back(Cut::Open(id, ()));
+        Self(id)
+    }
+
+    #[inline]
+    fn push(&mut self, item: T, out: &mut VecDeque<Self::Out>) {
+        out.push_back(Cut::Item(self.0, item));
+    }
+
+    fn close(self, out: &mut VecDeque<Self::Out>) {
+        out.push_back(Cut::Close(self.0));
+    }
+}
+
+pub fn windows<K: Send + 'static, T: Send + 'static>(cuts: Flux<Cut<K, T>>) -> Flux<(K, Flux<T>)> {
+    demux(cuts, || {
+        let mut open = HashMap::default();
+        move |cut, lanes: &mut Lanes<T>| {
+            match cut {
+                Cut::Open(id, label) => {
+                    let (lane, items) = lanes.open();
+                    open.insert(id, lane);
+                    return Some((label, items));
+                }
+                Cut::Item(id, item) => lanes.push(open[&id], item),
+                Cut::Close(id) => open.remove(&id).into_iter().for_each(|lane| lanes.close(lane)),
+            }
+            None
+        }
+    })
+}

@@ -1,0 +1,139 @@
+//! The side inputs of one operator. Only those that were woken are polled.
+
+use crate::error::Result;
+use crate::operator::flatten::wake_set::{Indices, WakeSet};
+use crate::protocol::{BoxSource, Source, Turn};
+use slab::Slab;
+use std::collections::VecDeque;
+use std::pin::Pin;
+use std::task::{Poll, Waker};
+
+/// Names a side input, and nothing once that has ended.
+#[derive(Clone, Copy, PartialEq)]
+pub struct SideId {
+    /// Counts from 0 for the inputs that are added at the start.
+    pub index: usize,
+    serial: u64,
+}
+
+pub struct Sides<V> {
+    sides: Slab<Side<V>>,
+    wakers: Vec<Waker>,
+    wake_set: WakeSet,
+    woken: VecDeque<Indices>,
+    runnable: VecDeque<SideId>,
+    added: u64,
+}
+
+struct Side<V> {
+    source: BoxSource<V>,
+    serial: u64,
+    queued: bool,
+    paused: bool,
+    /// Whether a request for an item is outstanding, which may be seen through while the consumer is busy.
+    asked: bool,
+}
+
+impl<V> Default for Sides<V> {
+    fn default() -> Self {
+        let (sides, wakers, wake_set, woken, runnable) = Default::default();
+        Self { sides, wakers, wake_set, woken, runnable, added: 0 }
+    }
+}
+
+impl<V: Send + 'static> Sides<V> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.sides.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn has_runnable(&self) -> bool {
+        !self.runnable.is_empty()
+    }
+
+    pub fn add(&mut self, source: BoxSource<V>, asked: bool) -> SideId {
+        self.added += 1;
+        let index = self.sides.insert(Side { source, serial: self.added, queued: false, paused: false, asked });
+        if index == self.wakers.len() {
+            self.wakers.push(self.wake_set.next_waker());
+        }
+        self.queue(index);
+        SideId { index, serial: self.added }
+    }
+
+    pub fn cancel_all(&mut self) {
+        self.sides.retain(|_, _| false);
+        self.runnable.clear();
+    }
+
+    pub fn cancel_all_but(&mut self, id: SideId) {
+        self.sides.retain(|index, _| index == id.index);
+    }
+
+    /// A paused input is not read, but its work in flight goes on.
+    pub fn set_paused(&mut self, index: usize, paused: bool) {
+        if self.sides.get_mut(index).is_some_and(|side| std::mem::replace(&mut side.paused, paused) && !paused) {
+            self.queue(index);
+        }
+    }
+
+    fn queue(&mut self, index: usize) {
+        if let Some(side) = self.sides.get_mut(index).filter(|side| !side.queued) {
+            side.queued = true;
+            self.runnable.push_back(SideId { index, serial: side.serial });
+        }
+    }
+
+    /// Queues the inputs that were woken, and tells whether any are queued.
+    #[inline]
+    pub(super) fn collect_woken(&mut self, turn: Turn<'_>) -> bool {
+        if !self.is_empty() {
+            self.wake_set.collect(turn.waker(), &mut self.woken);
+        }
+        while let Some(mut indices) = self.woken.pop_front() {
+            while !indices.is_empty() {
+                self.queue(indices.first());
+                indices.remove_first();
+            }
+        }
+        self.has_runnable()
+    }
+
+    /// The next signal of the first queued input, which stays first until it would wait. Without `unasked`, it stops
+    /// at an input that has no request outstanding.
+    pub(super) fn next_signal(&mut self, unasked: bool, turn: Turn<'_>) -> Option<(SideId, Option<Result<V>>)> {
+        while let Some(&id) = self.runnable.front().filter(|_| turn.budget() > 0) {
+            if let Some(side) = self.sides.get_mut(id.index).filter(|side| side.serial == id.serial) {
+                let (source, own_turn) = (Pin::new(&mut side.source), turn.with_waker(&self.wakers[id.index]));
+                if side.paused {
+                    source.poll_progress(own_turn);
+                } else if !unasked && !side.asked {
+                    return None;
+                } else if let Poll::Ready(signal) = source.poll_next(own_turn) {
+                    side.asked = false;
+                    if !matches!(signal, Some(Ok(_))) {
+                        self.sides.remove(id.index);
+                    }
+                    turn.spend(1);
+                    return Some((id, signal));
+                } else {
+                    side.asked = true;
+                }
+                side.queued = false;
+                turn.spend(if tokio::task::coop::has_budget_remaining() { 1 } else { usize::MAX });
+            }
+            self.runnable.pop_front();
+        }
+        None
+    }
+
+    /// For the queued inputs that cannot be read just now.
+    pub(super) fn poll_progress(&mut self, turn: Turn<'_>) {
+        for id in &self.runnable {
+            if let Some(side) = self.sides.get_mut(id.index) {
+                Pin::new(&mut side.source).poll_progress(turn.with_waker(&self.wakers[id.index]));
+            }
+        }
+    }
+}

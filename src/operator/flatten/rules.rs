@@ -1,0 +1,86 @@
+//! Flattening that takes more than a mapper.
+
+use crate::error::{Error, Result};
+use crate::operator::conduct::{Desk, Event, Upstream::Detached, conduct};
+use crate::operator::source::{one_shot, publisher};
+use crate::operator::step::{Flow, gate};
+use crate::operator::thread::detach;
+use crate::protocol::{
+    BoxSource, Flux, IntoFlux, Mono, Operator, Shareable, Signal, Sink, Source, Stop, Turn, emit_last,
+};
+use std::pin::Pin;
+use std::task::{Poll, ready};
+
+pub fn switch_map<T: Send + 'static, Q: IntoFlux>(
+    mut f: impl FnMut(T) -> Q + Shareable,
+) -> impl Operator<T, Out = Q::Item> {
+    conduct(Detached, |_, _| {
+        let mut completed = false;
+        move |event, desk: &mut Desk<Q::Item, Q::Item>| {
+            match event {
+                Event::Item(item) => {
+                    desk.eager_upstream = true;
+                    desk.waiting.clear();
+                    desk.sides.cancel_all();
+                    desk.watch(f(item).into_flux().boxed());
+                }
+                Event::SideItem(_, item) => desk.emit(item),
+                Event::Complete => completed = true,
+                _ => {}
+            }
+            if completed && desk.sides.is_empty() {
+                desk.complete();
+            }
+        }
+    })
+}
+
+/// Takes errors that come as items out of the stream, and fails with them at its end.
+pub fn delay_errors<T: Send + 'static>() -> impl Operator<Result<T>, Out = T> {
+    gate(|_| {
+        let mut errors = Vec::new();
+        move |signal| match signal {
+            Signal::Next(Ok(item)) => Flow::Emit(item),
+            Signal::Next(Err(error)) => {
+                errors.push(error);
+                Flow::Skip
+            }
+            end => {
+                errors.extend(if let Signal::Error(error) = end { Some(error) } else { None });
+                Flow::End(Error::all_of(std::mem::take(&mut errors)))
+            }
+        }
+    })
+}
+
+/// The mapper of a `_delay_error` operator, over an upstream and inners whose errors are items.
+pub fn with_results<T, Q: IntoFlux>(
+    mut f: impl FnMut(T) -> Q + Shareable,
+) -> impl FnMut(Result<T>) -> Flux<Result<Q::Item>> + Shareable {
+    move |item| {
+        item.map_or_else(|error| Flux::error(error).results().boxed(), |item| f(item).into_flux().results().boxed())
+    }
+}
+
+/// The first signal of `upstream`, and a one-shot `Flux` of the rest if that was an item.
+pub fn first_and_rest<T: Send + 'static>(upstream: Flux<T>) -> Mono<(Signal<T>, Flux<T>)> {
+    Mono::new(publisher(|scope| FirstAndRest(Some(detach(upstream.0, scope, 0).flatten())))).boxed()
+}
+
+struct FirstAndRest<T>(Option<BoxSource<T>>);
+
+impl<T: Send + 'static> Source for FirstAndRest<T> {
+    type Item = (Signal<T>, Flux<T>);
+
+    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<Self::Item>) -> Poll<Stop> {
+        let Some(source) = &mut self.0 else { return Poll::Ready(Stop::Complete) };
+        let first = Signal::of_next(ready!(Pin::new(source).poll_next(turn)));
+        let rest = self.0.take().filter(|_| matches!(first, Signal::Next(_)));
+        let rest = rest.map_or_else(Flux::empty, |rest| Flux::new(one_shot(rest, |rest| rest)).boxed());
+        emit_last(Some((first, rest)), sink)
+    }
+
+    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
+        self.0.iter_mut().for_each(|source| Pin::new(source).poll_progress(turn));
+    }
+}

@@ -1,0 +1,170 @@
+//! A resource that is acquired and released asynchronously, and released even if the subscriber leaves.
+
+use crate::error::{Error, Result};
+use crate::operator::end::start_here;
+use crate::operator::source::publisher;
+use crate::operator::thread::isolate;
+use crate::protocol::{BoxSource, Context, Flux, IntoFlux, Job, Shareable, Sink, Source, Stop, Task, Turn};
+use std::ops::ControlFlow::Continue;
+use std::pin::Pin;
+use std::task::{Poll, ready};
+
+/// How the use of a resource ended; see [`Flux::using_when_outcome`].
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// It completed: commit.
+    Complete,
+    /// It failed: roll back.
+    Error(Error),
+    /// The subscriber left first.
+    Cancel,
+}
+
+/// `acquire` emits at most one resource.
+pub fn using_when<R: Send + 'static, T: Send + 'static>(
+    acquire: Flux<R>,
+    consume: impl FnOnce(&R) -> Flux<T> + Shareable,
+    release: impl FnOnce(R, Outcome) -> Flux<()> + Shareable,
+) -> Flux<T> {
+    let subscribe = publisher(move |scope| {
+        let (consume, release, context) = (Box::new(consume), Box::new(release), scope.context().clone());
+        Guard(Some(Lease { phase: Phase::Idle(acquire), consume: Some(consume), release: Some(release), context }))
+    });
+    Flux::new(subscribe).boxed()
+}
+
+type Consume<R, T> = Box<dyn FnOnce(&R) -> Flux<T> + Send>;
+type Release<R> = Box<dyn FnOnce(R, Outcome) -> Flux<()> + Send>;
+
+struct Lease<R, T> {
+    phase: Phase<R, T>,
+    /// Also taken when the subscriber leaves.
+    consume: Option<Consume<R, T>>,
+    release: Option<Release<R>>,
+    context: Context,
+}
+
+enum Phase<R, T> {
+    Idle(Flux<R>),
+    Acquiring(BoxSource<R>),
+    Using(BoxSource<T>, R),
+    Releasing(BoxSource<()>, Option<Error>),
+    Done,
+}
+
+impl<R, T> Unpin for Lease<R, T> {}
+
+impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
+    fn subscribe<X: Send + 'static>(&self, flux: Flux<X>) -> BoxSource<X> {
+        isolate(flux.0, &self.context, 0).flatten()
+    }
+
+    /// Drops the use of the resource, and starts its release.
+    fn begin_release(&mut self, outcome: Outcome) {
+        let Phase::Using(source, resource) = std::mem::replace(&mut self.phase, Phase::Done) else { return };
+        drop(source);
+        let failure = if let Outcome::Error(error) = &outcome { Some(error.clone()) } else { None };
+        let release = self.release.take().expect("a resource is released once");
+        self.phase = Phase::Releasing(self.subscribe(release(resource, outcome)), failure);
+    }
+
+    fn drain(&mut self, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+        let end = loop {
+            match &mut self.phase {
+                Phase::Idle(acquire) => {
+                    let acquire = std::mem::replace(acquire, Flux::empty());
+                    self.phase = Phase::Acquiring(self.subscribe(acquire));
+                }
+                Phase::Acquiring(source) => match ready!(Pin::new(source).poll_next(turn)) {
+                    Some(Ok(resource)) => self.begin_use(resource),
+                    end => break end.transpose().map(drop),
+                },
+                Phase::Using(source, _) => match ready!(Pin::new(source).poll_drain(turn, sink)).into_end() {
+                    Some(end) => self.begin_release(end.map_or_else(Outcome::Error, |()| Outcome::Complete)),
+                    None => return Poll::Ready(Stop::Paused),
+                },
+                Phase::Releasing(source, failure) => {
+                    let released = ready!(Pin::new(source).poll_drain(turn, &mut |()| Continue(()))).into_end();
+                    break Error::all_of(failure.take().into_iter().chain(released.and_then(Result::err)).collect());
+                }
+                Phase::Done => break Ok(()),
+            }
+        };
+        self.phase = Phase::Done;
+        Poll::Ready(end.into())
+    }
+
+    /// The resource is in `phase` before any user code sees it, so that a panic releases it too.
+    fn begin_use(&mut self, resource: R) {
+        self.phase = Phase::Using(BoxSource::Ready(None), resource);
+        match (self.consume.take(), &mut self.phase) {
+            (Some(consume), Phase::Using(source, resource)) => {
+                *source = isolate(consume(resource).0, &self.context, 0).flatten()
+            }
+            _ => self.begin_release(Outcome::Cancel),
+        }
+    }
+}
+
+/// Once the subscriber has left: an acquisition that has begun is finished and released.
+impl<R: Send + 'static, T: Send + 'static> Job for Lease<R, T> {
+    fn poll(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
+        self.consume = None;
+        if matches!(self.phase, Phase::Using(..)) {
+            self.begin_release(Outcome::Cancel);
+        }
+        if let Stop::Failed(error) = ready!(self.drain(turn, &mut |_| Continue(()))) {
+            error.report_unhandled();
+        }
+        Poll::Ready(())
+    }
+
+    fn fail(self: Pin<&mut Self>, error: Error) {
+        error.report_unhandled();
+    }
+}
+
+struct Guard<R: Send + 'static, T: Send + 'static>(Option<Lease<R, T>>);
+
+impl<R: Send + 'static, T: Send + 'static> Source for Guard<R, T> {
+    type Item = T;
+
+    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+        self.get_mut().0.as_mut().expect("taken only on drop").drain(turn, sink)
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        match self.get_mut().0.as_mut().map(|lease| &mut lease.phase) {
+            Some(Phase::Acquiring(source)) => Pin::new(source).poll_progress(turn),
+            Some(Phase::Using(source, _)) => Pin::new(source).poll_progress(turn),
+            Some(Phase::Releasing(source, _)) => Pin::new(source).poll_progress(turn),
+            _ => {}
+        }
+    }
+}
+
+impl<R: Send + 'static, T: Send + 'static> Drop for Guard<R, T> {
+    fn drop(&mut self) {
+        if let Some(lease) = self.0.take().filter(|lease| !matches!(lease.phase, Phase::Idle(_) | Phase::Done)) {
+            start_here(&Task::new(lease));
+        }
+    }
+}
+
+/// A resource that is released when the source that uses it has been dropped.
+pub fn using<R: Send + 'static, Q: IntoFlux>(
+    resource: R,
+    consume: impl FnOnce(&R) -> Q,
+    release: impl FnOnce(R) + Shareable,
+) -> Flux<Q::Item> {
+    struct Held<R, F: FnOnce(R)>(Option<(R, F)>);
+    impl<R, F: FnOnce(R)> Drop for Held<R, F> {
+        fn drop(&mut self) {
+            self.0.take().into_iter().for_each(|(resource, release)| release(resource));
+        }
+    }
+    let held = Held(Some((resource, release)));
+    let items = consume(&held.0.as_ref().expect("set above").0).into_flux();
+    let held = std::sync::Arc::new(crate::sync::Mutex::new(held));
+    items.do_finally(move |_| drop(held)).boxed()
+}

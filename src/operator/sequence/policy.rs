@@ -1,0 +1,74 @@
+//! The rules of the [`Redo`] engine.
+
+use super::redo::{Policy, Redo};
+use crate::error::Result;
+use crate::operator::thread::isolate;
+use crate::protocol::{BoxSource, Context, Flux, Operator, Shareable, Source, Turn};
+use futures::channel::mpsc;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::pin::Pin;
+use std::task::Poll;
+
+/// Goes again at once, while `again` is true of the end.
+pub fn redo_while<T: Send + 'static>(again: impl FnMut(&Result<()>) -> bool + Shareable) -> impl Operator<T, Out = T> {
+    Redo(|_: &Context| While(again))
+}
+
+/// Goes again at most `times` times: after errors, or else after completions.
+pub fn redo_times<T: Send + 'static>(mut times: Option<usize>, after_errors: bool) -> impl Operator<T, Out = T> {
+    redo_while(move |end| {
+        let again = end.is_err() == after_errors && times != Some(0);
+        times = times.map(|left| left.saturating_sub(1));
+        again
+    })
+}
+
+struct While<F>(F);
+
+impl<F: FnMut(&Result<()>) -> bool + Send + 'static> Policy for While<F> {
+    fn on_end(&mut self, end: Result<()>, _: u64) -> ControlFlow<Result<()>> {
+        if (self.0)(&end) { Continue(()) } else { Break(end) }
+    }
+}
+
+/// Sends what `describe` makes of each end, and of the number of items before it, through a companion. Each item of
+/// the companion allows one more attempt, and its end is the end.
+pub fn redo_when<T: Send + 'static, X: Send + 'static>(
+    describe: impl FnMut(Result<()>, u64, &Context) -> ControlFlow<Result<()>, X> + Shareable,
+    companion: impl FnOnce(Flux<X>) -> Flux<()> + Shareable,
+) -> impl Operator<T, Out = T> {
+    Redo(|context: &Context| {
+        let (ends, received) = mpsc::unbounded();
+        let companion = isolate(companion(Flux::from_stream(received).boxed()).0, context, 0).flatten();
+        Accompanied { describe, ends, companion, context: context.clone() }
+    })
+}
+
+struct Accompanied<F, X> {
+    describe: F,
+    ends: mpsc::UnboundedSender<X>,
+    companion: BoxSource<()>,
+    context: Context,
+}
+
+impl<X: Send + 'static, F> Policy for Accompanied<F, X>
+where
+    F: FnMut(Result<()>, u64, &Context) -> ControlFlow<Result<()>, X> + Send + 'static,
+{
+    fn on_end(&mut self, end: Result<()>, items: u64) -> ControlFlow<Result<()>> {
+        // A companion is free to ignore the ends.
+        drop(self.ends.unbounded_send((self.describe)(end, items, &self.context)?));
+        Continue(())
+    }
+
+    fn poll_permission(&mut self, turn: Turn<'_>) -> Poll<ControlFlow<Result<()>>> {
+        Pin::new(&mut self.companion).poll_next(turn).map(|next| match next {
+            Some(Ok(())) => Continue(()),
+            end => Break(end.unwrap_or(Ok(()))),
+        })
+    }
+
+    fn poll_progress(&mut self, turn: Turn<'_>) {
+        Pin::new(&mut self.companion).poll_progress(turn);
+    }
+}

@@ -1,0 +1,50 @@
+//! Drops a cancelled upstream on a scheduler.
+
+use crate::operator::end::{report_failure, subscribe};
+use crate::protocol::{BoxSource, Context, Mono, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
+use crate::scheduler::Scheduler;
+use std::pin::Pin;
+use std::task::Poll;
+
+#[derive(Clone)]
+pub struct CancelOn(pub Scheduler);
+
+impl<T: Send + 'static> Operator<T> for CancelOn {
+    type Out = T;
+    type Source<S: Source<Item = T>> = CancelOnSource<T>;
+
+    fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> CancelOnSource<T> {
+        let upstream = BoxSource::new(upstream.subscribe(scope));
+        CancelOnSource { upstream, scheduler: Some(self.0), context: scope.context().clone() }
+    }
+}
+
+pub struct CancelOnSource<T: Send + 'static> {
+    upstream: BoxSource<T>,
+    /// `None` once the upstream has ended by itself.
+    scheduler: Option<Scheduler>,
+    context: Context,
+}
+
+impl<T: Send + 'static> Source for CancelOnSource<T> {
+    type Item = T;
+
+    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+        let polled = Pin::new(&mut self.upstream).poll_drain(turn, sink);
+        self.scheduler.take_if(|_| matches!(polled, Poll::Ready(Stop::Complete | Stop::Failed(_))));
+        polled
+    }
+
+    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
+        Pin::new(&mut self.upstream).poll_progress(turn);
+    }
+}
+
+impl<T: Send + 'static> Drop for CancelOnSource<T> {
+    fn drop(&mut self) {
+        if let Some(scheduler) = self.scheduler.take() {
+            let upstream = std::mem::replace(&mut self.upstream, BoxSource::Ready(None));
+            subscribe(Mono::once(upstream).subscribe_on(scheduler).0, &self.context, drop, report_failure);
+        }
+    }
+}
