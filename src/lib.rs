@@ -4,11 +4,14 @@
 
 mod error;
 mod flux;
+#[cfg(test)]
+mod models;
 mod mono;
 mod operator;
 mod protocol;
 mod retry;
 mod scheduler;
+pub mod sinks;
 mod sync;
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -16,10 +19,11 @@ pub mod testing;
 mod web;
 
 pub use error::{BoxError, Error, ErrorKind, Result, ok};
-pub use flux::{GroupedFlux, Zip};
+pub use flux::{ConnectableFlux, GroupedFlux, Zip};
 pub use mono::{AnyMono, ZipMonos};
 pub use operator::batch::Group;
 pub use operator::end::{Disposable, Subscriber, Subscription};
+pub use operator::hot::OverflowStrategy;
 pub use operator::resource::Outcome;
 pub use operator::source::Integer;
 pub use operator::step::transform::SynchronousSink;
@@ -27,5 +31,6 @@ pub use operator::time::rules::Timed;
 pub use protocol::{Boxed, Context, Flux, IntoFlux, Mono, Publisher, Shareable, Signal, SignalType};
 pub use retry::{Retry, RetrySignal};
 pub use scheduler::{EventLoopBuilder, Scheduler};
+pub use sinks::Sinks;
 #[cfg(feature = "client")]
 pub use web::*;

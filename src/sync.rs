@@ -1,19 +1,27 @@
-//! The primitives behind all state that threads share.
+//! The primitives behind all state that threads share. The library's unit tests are loom models, and get loom's.
 
 use std::sync::PoisonError;
 
+#[cfg(test)]
+use loom::sync as primitives;
+#[cfg(not(test))]
+use std::sync as primitives;
+
+#[cfg(test)]
+pub use crate::models::AtomicWaker;
+#[cfg(not(test))]
 pub use futures::task::AtomicWaker;
-pub use std::sync::MutexGuard;
-pub use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
+pub use primitives::MutexGuard;
+pub use primitives::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
 
 /// A mutex without poisoning: panics are turned into errors elsewhere, and leave no state half-written.
 #[derive(Default)]
-pub struct Mutex<T>(std::sync::Mutex<T>);
+pub struct Mutex<T>(primitives::Mutex<T>);
 
 impl<T> Mutex<T> {
     #[inline]
     pub fn new(value: T) -> Self {
-        Self(std::sync::Mutex::new(value))
+        Self(primitives::Mutex::new(value))
     }
 
     #[inline]

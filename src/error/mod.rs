@@ -51,6 +51,8 @@ pub enum ErrorKind {
     AlreadyConsumed,
     /// A closure panicked on another thread.
     Panic,
+    /// A producer left, or a shared connection was cut, without ending its stream.
+    Abandoned,
     /// A scheduler was full or shut down.
     Rejected,
     /// `block()` was called where it could stall or deadlock an event loop.

@@ -27,6 +27,10 @@ mod time;
 
 mod sample;
 
+mod backpressure;
+mod connectable;
+mod share;
+
 mod context;
 mod observe;
 mod resource;
@@ -34,5 +38,6 @@ mod schedule;
 
 mod end;
 
+pub use connectable::ConnectableFlux;
 pub use window::GroupedFlux;
 pub use zip::Zip;

@@ -13,6 +13,8 @@ mod error;
 mod repeat;
 mod time;
 
+mod cache;
+
 mod context;
 mod observe;
 mod resource;

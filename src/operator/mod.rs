@@ -6,6 +6,7 @@ pub mod conduct;
 pub mod end;
 pub mod flatten;
 pub mod hold;
+pub mod hot;
 pub mod resource;
 pub mod sequence;
 pub mod source;

@@ -46,6 +46,11 @@ impl<'a> Scope<'a> {
         self.place.as_ref()?.home.as_ref().map(|(home, _)| home)
     }
 
+    /// The executor of the nearest `subscribe_on` downstream.
+    pub fn subscribed_on(&self) -> Option<&Arc<dyn Executor>> {
+        self.place.as_ref()?.origin.as_ref().filter(|origin| !origin.is_caller())
+    }
+
     /// Whether the segment runs where blocking calls are expected.
     pub fn may_block(&self) -> bool {
         self.home().is_some_and(|home| home.executor().is_for_blocking())

@@ -3,6 +3,7 @@
 use super::{Executor, Home, Tally, Turn};
 use crate::error::{Error, ErrorKind};
 use crate::sync::{AtomicUsize, Mutex, Ordering::Relaxed};
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -20,6 +21,13 @@ pub trait Job: Send + 'static {
     fn abandon(self: Pin<&mut Self>, error: Error) {
         self.fail(error);
     }
+}
+
+thread_local!(static CLEARING_PANIC: Cell<bool> = const { Cell::new(false) });
+
+/// Whether what is being dropped right now belongs to code that has panicked.
+pub fn is_dropping_after_panic() -> bool {
+    std::thread::panicking() || CLEARING_PANIC.get()
 }
 
 /// The value of [`Task::lease`] once the task has finished or been cancelled.
@@ -170,11 +178,13 @@ impl Runner {
             },
         };
         let cancelled = self.task.has_ended();
+        let outer = CLEARING_PANIC.replace(failure.as_ref().is_some_and(|error| error.kind() == ErrorKind::Panic));
         self.task.retire(job, |job| {
             if let Some(error) = failure.filter(|_| !cancelled) {
                 job.fail(error);
             }
         });
+        CLEARING_PANIC.set(outer);
         self.task.cancel();
     }
 }

@@ -24,6 +24,10 @@ pub fn root_context() -> Context {
     WAITED_FOR.with_borrow(Context::clone)
 }
 
+pub(super) fn is_blocking_its_loop() -> bool {
+    WAITED_FOR.with_borrow(|context| context.get::<BlockedLoop>().is_some())
+}
+
 pub fn thread_name() -> String {
     let thread = thread::current();
     thread.name().map_or_else(|| format!("{:?}", thread.id()), String::from)

@@ -166,7 +166,9 @@ impl fmt::Debug for Scheduler {
 
 /// Where a subscription without a scheduler goes on: this thread's event loop or runtime, or else `parallel`.
 pub(crate) fn ambient() -> Arc<dyn Executor> {
+    // A loop that is inside `block()` may be waiting for this very task.
     event_loop::current()
+        .filter(|_| !blocking::is_blocking_its_loop())
         .or_else(|| runtime::callers().map(|handle| Arc::new(OnRuntime(handle)) as _))
         .or_else(|| Scheduler::parallel().executor(&Context::new()))
         .expect("`parallel` has threads")
@@ -174,4 +176,22 @@ pub(crate) fn ambient() -> Arc<dyn Executor> {
 
 pub(crate) fn on_event_loop() -> bool {
     tokio::runtime::worker_index().is_some() || event_loop::current().is_some()
+}
+
+#[cfg(test)]
+impl Scheduler {
+    /// For the loom models, whose threads are not real ones.
+    pub(crate) fn of_executor(executor: Arc<dyn Executor>) -> Self {
+        struct Given(Arc<dyn Executor>);
+        impl Threads for Given {
+            fn name(&self) -> &str {
+                "model"
+            }
+            fn assign(self: Arc<Self>) -> Arc<dyn Executor> {
+                self.0.clone()
+            }
+            fn dispose(&self) {}
+        }
+        Self::owning(Given(executor))
+    }
 }

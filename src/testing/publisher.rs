@@ -22,6 +22,7 @@ pub struct TestPublisher<T>(Arc<Mutex<State<T>>>);
 
 struct State<T> {
     replays: bool,
+    buffers: bool,
     /// What a new subscriber gets first.
     history: Vec<Signal<T>>,
     queues: Vec<UnboundedSender<Signal<T>>>,
@@ -40,8 +41,16 @@ impl<T: Clone + Send + 'static> TestPublisher<T> {
         Self::new(true)
     }
 
+    /// Like [`create_cold`](Self::create_cold), but an item that finds its subscriber not asking is an `Overflow` error.
+    pub fn create_cold_non_buffering() -> Self {
+        let publisher = Self::create_cold();
+        publisher.0.lock().buffers = false;
+        publisher
+    }
+
     fn new(replays: bool) -> Self {
         Self(Arc::new(Mutex::new(State {
+            buffers: true,
             replays,
             history: Vec::new(),
             queues: Vec::new(),
@@ -64,7 +73,8 @@ impl<T: Clone + Send + 'static> TestPublisher<T> {
                 state.cancellations += usize::from(ending == crate::SignalType::Cancel);
             })
         };
-        Flux::defer(subscribe).boxed()
+        let flux = Flux::defer(subscribe).boxed();
+        if self.0.lock().buffers { flux } else { flux.on_backpressure_error().boxed() }
     }
 
     /// The first item, as a `Mono`.

@@ -2,7 +2,7 @@
 
 use crate::build::{Builder, Chain};
 use crate::value::*;
-use monoflux::{ErrorKind, Flux, Mono, Publisher, Retry, Signal, SynchronousSink};
+use monoflux::{ErrorKind, Flux, Mono, OverflowStrategy, Publisher, Retry, Signal, SynchronousSink};
 use serde_json::Value as Json;
 
 /// The stages that `Flux` and `Mono` spell alike. `$same` converts a chain to the stage's own type.
@@ -75,6 +75,7 @@ impl Builder {
                 let wait = millis(a);
                 up.repeat_when_empty(move |attempts| attempts.delay_elements(wait)).into()
             }
+            "cache" => self.shared(form, base, move |branches| branches(up.clone().cache().flux().boxed())),
             _ => common_stage!(self, up, form, base, mono),
         }
     }
@@ -161,8 +162,46 @@ impl Builder {
                 .group_by(function(a))
                 .flat_map_sequential(|group| Mono::just(group.key().clone()).zip_with(group.collect_list()))
                 .into(),
+            "on_backpressure_buffer_unbounded" => up.on_backpressure_buffer_unbounded().into(),
+            "on_backpressure_buffer" => up.on_backpressure_buffer(size(a)).into(),
+            "on_backpressure_buffer_with" => up.on_backpressure_buffer_with(size(a), strategy(b), drop).into(),
+            "on_backpressure_latest" => up.on_backpressure_latest().into(),
+            "on_backpressure_drop" => up.on_backpressure_drop().into(),
+            "on_backpressure_error" => up.on_backpressure_error().into(),
+            "publish_with" => {
+                self.shared(form, base, move |branches| up.clone().publish_with(move |all| branches(all)).boxed())
+            }
+            "share" => self.shared(form, base, move |branches| branches(up.clone().share())),
+            "cache" => self.shared(form, base, move |branches| branches(up.clone().cache())),
+            "cache_last" => {
+                let count = size(a);
+                self.shared(form, base, move |branches| branches(up.clone().cache_last(count)))
+            }
+            "replay_last" => {
+                let (count, subscribers) = (size(a), size(b));
+                self.shared(form, base, move |branches| {
+                    branches(up.clone().replay_last(count).auto_connect(subscribers))
+                })
+            }
             _ => common_stage!(self, up, form, base, flux),
         }
+    }
+
+    /// Calls `share` for each subscription, with the function that branches a shared `Flux` and combines the branches.
+    fn shared(&self, form: &Json, base: u64, share: impl Fn(Branches) -> Flux<Value> + Send + Sync + 'static) -> Chain {
+        let (builder, form) = (self.clone(), list(form).to_vec());
+        let branches: Branches = std::sync::Arc::new(move |shared| {
+            let [.., combiner, left, right] = &form[..] else { panic!("a sharing stage has two branches") };
+            let [left, right] =
+                [left, right].map(|stages| builder.stages(Chain::Flux(shared.clone()), list(stages), base).flux());
+            match combiner.as_str() {
+                Some("zip") => Chain::from(left.zip_with(right)).flux(),
+                Some("merge") => left.merge_with(right),
+                Some("concat") => left.concat_with(right).boxed(),
+                _ => panic!("unknown combiner {combiner}"),
+            }
+        });
+        Flux::defer(move || share(branches.clone())).into()
     }
 
     fn children(&self, limit: &Json, template: &Json) -> impl Fn(&Value) -> Flux<Value> + monoflux::Shareable + use<> {
@@ -186,6 +225,16 @@ fn handler(form: &Json) -> impl Fn(Value, &mut SynchronousSink<Value>) + monoflu
         (true, None) => sink.complete(),
         _ if keep(&item) => sink.next(f(&item)),
         _ => {}
+    }
+}
+
+type Branches = std::sync::Arc<dyn Fn(Flux<Value>) -> Flux<Value> + Send + Sync>;
+
+fn strategy(name: &Json) -> OverflowStrategy {
+    match name.as_str() {
+        Some("drop_oldest") => OverflowStrategy::DropOldest,
+        Some("drop_latest") => OverflowStrategy::DropLatest,
+        _ => panic!("unknown strategy {name}"),
     }
 }
 

@@ -91,7 +91,7 @@ impl<T> Lanes<T> {
 impl<T> Drop for Lanes<T> {
     fn drop(&mut self) {
         if !self.writers.is_empty() {
-            self.end_all(&Err(Error::of_kind(ErrorKind::Rejected, "the source of this window or group was lost")));
+            self.end_all(&Err(Error::of_kind(ErrorKind::Abandoned, "the source of this window or group was lost")));
         }
     }
 }

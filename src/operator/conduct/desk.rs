@@ -29,9 +29,12 @@ pub struct Desk<U, V> {
     /// Goes for the timer too.
     pub eager_sides: bool,
     pub upstream_paused: bool,
+    /// The upstream is also read while fewer than this many items are waiting.
+    pub read_ahead: usize,
     /// Whether the consumer is asking for an item right now.
     pub is_asked: bool,
     pub(super) end: Option<Result<()>>,
+    pub(super) completes_when_drained: bool,
     pub(super) due: Option<Instant>,
     /// When the timer was due, while the rule handles it.
     pub(super) fired: Option<Instant>,
@@ -46,8 +49,10 @@ impl<U, V: Send + 'static> Desk<U, V> {
             eager_upstream: false,
             eager_sides: false,
             upstream_paused: false,
+            read_ahead: 0,
             is_asked: false,
             end: None,
+            completes_when_drained: false,
             due: None,
             fired: None,
             context,
@@ -72,6 +77,11 @@ impl<U, V: Send + 'static> Desk<U, V> {
 
     pub fn complete(&mut self) {
         self.end(Ok(()));
+    }
+
+    /// Completes once the consumer has taken what is waiting. Until then the rule still gets its events.
+    pub fn complete_when_drained(&mut self) {
+        self.completes_when_drained = true;
     }
 
     /// Subscribes to a side input. It is polled before the upstream is next.
@@ -102,6 +112,6 @@ impl<U, V: Send + 'static> Desk<U, V> {
 
     /// Whether something may happen while the consumer is away.
     pub(super) fn is_watching(&self) -> bool {
-        self.eager_upstream || self.due.is_some() || !self.sides.is_empty()
+        self.eager_upstream || self.read_ahead > 0 || self.due.is_some() || !self.sides.is_empty()
     }
 }

@@ -101,7 +101,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>
     /// Handles events until everything waits, the operator ends or, if the consumer is asking, an item is waiting.
     fn advance(mut self: Pin<&mut Self>, turn: Turn<'_>) {
         self.as_mut().project().desk.sides.collect_woken(turn);
-        while self.desk.end.is_none() {
+        while self.desk.end.is_none() && !(self.desk.completes_when_drained && self.desk.waiting.is_empty()) {
             if self.desk.is_asked && !self.desk.waiting.is_empty() {
                 return;
             }
@@ -168,7 +168,9 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>
         let (Some(upstream), Some(rule), desk) = (this.upstream.as_mut().as_pin_mut(), this.rule, this.desk) else {
             return false;
         };
-        let wanted = desk.eager_upstream || desk.waiting.is_empty() && (desk.is_asked || *this.upstream_asked);
+        let wanted = desk.eager_upstream
+            || desk.waiting.len() < desk.read_ahead
+            || desk.waiting.is_empty() && (desk.is_asked || *this.upstream_asked);
         if !wanted || desk.upstream_paused {
             upstream.poll_progress(turn);
             return false;

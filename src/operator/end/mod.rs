@@ -10,5 +10,5 @@ mod value;
 pub use forward::forward;
 pub use requests::{Subscriber, Subscription, subscribe_with};
 pub use stream::into_stream;
-pub use subscribe::{Disposable, report_failure, start_here, subscribe};
+pub use subscribe::{CancelOnDrop, Disposable, report_failure, start_here, subscribe};
 pub use value::{optional_value, required_value};

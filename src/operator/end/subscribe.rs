@@ -27,7 +27,7 @@ const PATIENCE_OF_AN_EVENT_LOOP: Duration = Duration::from_millis(50);
 /// assert!(subscription.is_disposed());
 /// ```
 #[derive(Clone)]
-pub struct Disposable(Arc<Task>);
+pub struct Disposable(pub(crate) Arc<Task>);
 
 impl Disposable {
     /// Cancels the subscription. A callback that is running on another thread finishes first; no other follows.
@@ -160,7 +160,7 @@ impl Drop for Feeder {
     }
 }
 
-struct CancelOnDrop(Arc<Task>);
+pub struct CancelOnDrop(pub Arc<Task>);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {

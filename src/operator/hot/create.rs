@@ -1,0 +1,105 @@
+//! A source that a callback pushes into.
+
+use super::Hub;
+use super::reader::Reader;
+use crate::error::Error;
+use crate::operator::end::CancelOnDrop;
+use crate::protocol::{BoxSource, Home, Job, Scope, SignalType, Sink, Source, Stop, Task, Turn};
+use crate::scheduler::runtime;
+use crate::sync::{AtomicUsize, Ordering::Relaxed};
+use std::pin::Pin;
+use std::sync::{Arc, Weak};
+use std::task::Poll;
+use std::time::Duration;
+
+/// Subscribes to `hub` and runs `produce`: at once, or behind `subscribe_on` as a job of its own, so that items and
+/// cancellation flow while it is still running. `on_drop` hears how the subscription ended.
+pub fn create<T: Send + 'static>(
+    hub: Arc<Hub<T>>,
+    produce: impl FnOnce() + Send + 'static,
+    on_drop: impl FnOnce(SignalType) + Send + 'static,
+    scope: &Scope<'_>,
+) -> BoxSource<T> {
+    let reader = match hub.subscribe() {
+        Ok(reader) => Some(reader),
+        Err(error) => return BoxSource::failed(error),
+    };
+    let polls = Arc::new(AtomicUsize::new(0));
+    let mut created =
+        Created { reader, ending: SignalType::Cancel, on_drop: Some(Box::new(on_drop)), polls, producer: None };
+    let Some(executor) = scope.subscribed_on() else {
+        produce();
+        return BoxSource::new(created);
+    };
+    let task = Task::new(Producer { produce: Some(Box::new(produce)), hub: hub.clone() });
+    task.run_on(&**executor);
+    if let Some(home) = scope.home().filter(|home| home.executor().refuge().is_some()) {
+        runtime::library().spawn(rescue(Arc::downgrade(&task), hub, created.polls.clone(), home.clone()));
+    }
+    created.producer = Some(CancelOnDrop(task));
+    BoxSource::new(created)
+}
+
+/// Moves the segment to spare threads if the producer holds the only thread on which it could take its items.
+async fn rescue<T>(producer: Weak<Task>, hub: Arc<Hub<T>>, polls: Arc<AtomicUsize>, home: Arc<Home>) {
+    let mut wait = Duration::from_millis(50);
+    while producer.upgrade().is_some_and(|task| !task.has_ended()) {
+        let (was_woken, before) = (hub.has_woken_subscriber(), polls.load(Relaxed));
+        tokio::time::sleep(wait).await;
+        // The count is even between polls that found nothing, so a consumer that is merely slow stays where it is.
+        if was_woken && before % 2 == 0 && home.evacuate(None, || polls.load(Relaxed) == before) {
+            return;
+        }
+        wait = (wait * 2).min(Duration::from_secs(1));
+    }
+}
+
+struct Producer<T> {
+    produce: Option<Box<dyn FnOnce() + Send>>,
+    hub: Arc<Hub<T>>,
+}
+
+impl<T: Send + 'static> Job for Producer<T> {
+    fn poll(mut self: Pin<&mut Self>, _: Turn<'_>) -> Poll<()> {
+        self.produce.take().into_iter().for_each(|produce| produce());
+        Poll::Ready(())
+    }
+
+    fn fail(self: Pin<&mut Self>, error: Error) {
+        let _ = self.hub.try_end(Err(error));
+    }
+}
+
+struct Created<T> {
+    reader: Option<Reader<T>>,
+    ending: SignalType,
+    on_drop: Option<Box<dyn FnOnce(SignalType) + Send>>,
+    polls: Arc<AtomicUsize>,
+    producer: Option<CancelOnDrop>,
+}
+
+impl<T: Send + 'static> Source for Created<T> {
+    type Item = T;
+
+    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+        let busy = self.polls.load(Relaxed) | 1;
+        self.polls.store(busy, Relaxed);
+        let polled = Pin::new(self.reader.as_mut().expect("taken only on drop")).poll_drain(turn, sink);
+        match polled {
+            Poll::Ready(Stop::Complete) => self.ending = SignalType::Complete,
+            Poll::Ready(Stop::Failed(_)) => self.ending = SignalType::Error,
+            Poll::Ready(Stop::Paused) => {}
+            Poll::Pending => self.polls.store(busy.wrapping_add(1), Relaxed),
+        }
+        polled
+    }
+
+    fn poll_progress(self: Pin<&mut Self>, _: Turn<'_>) {}
+}
+
+impl<T> Drop for Created<T> {
+    fn drop(&mut self) {
+        self.reader = None;
+        self.on_drop.take().into_iter().for_each(|on_drop| on_drop(self.ending));
+    }
+}
