@@ -8,7 +8,8 @@ use std::time::Duration;
 
 /// # Buffers
 ///
-/// A buffer is never empty. Completion emits the open ones; an error drops them. A slow consumer slows the upstream.
+/// A buffer is never empty. Completion emits the open ones; an error drops them. A slow consumer slows the upstream;
+/// only `buffer_time` and `buffer_timeout` gather one list ahead.
 impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// Gathers items into lists of `size`; the last may be shorter.
     ///

@@ -93,7 +93,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # use monoflux::*;
     /// # use std::time::Duration;
     /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() -> Result<(), BoxError> {
-    /// let typed = Flux::from_iter([5, 5, 50, 5]).delay_until(|ms| Mono::delay(MS(*ms))).index().map(|(key, _)| key);
+    /// let typed = Flux::from_iter([5, 5, 50, 5]).delay_until(|ms| Mono::delay(Duration::from_millis(*ms))).index().map(|(key, _)| key);
     /// assert_eq!(typed.sample_timeout(|_| Mono::delay(Duration::from_millis(20))).collect_list().await?, [1, 3]);
     /// # Ok(()) }
     /// ```

@@ -120,7 +120,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # use monoflux::*;
     /// # use std::time::Duration;
     /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() -> Result<(), BoxError> {
-    /// let ticks = Flux::interval(Duration::from_millis(10)).timeout_when(Mono::delay(Duration::from_millis(99)), |n| Mono::delay(MS(30 - 15 * n)));
+    /// let ticks = Flux::interval(Duration::from_millis(10)).timeout_when(Mono::delay(Duration::from_millis(99)), |n| Mono::delay(Duration::from_millis(30 - 15 * n)));
     /// assert_eq!(ticks.on_error_complete().collect_list().await?, [0, 1, 2]);
     /// # Ok(()) }
     /// ```
@@ -231,7 +231,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # use monoflux::*;
     /// # use std::time::Duration;
     /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() -> Result<(), BoxError> {
-    /// let paced = Flux::from_iter([10, 50]).delay_until(|ms| Mono::delay(MS(*ms)));
+    /// let paced = Flux::from_iter([10, 50]).delay_until(|ms| Mono::delay(Duration::from_millis(*ms)));
     /// assert_eq!(paced.take_for(Duration::from_millis(25)).collect_list().await?, [10]);
     /// # Ok(()) }
     /// ```

@@ -1,8 +1,8 @@
 use crate::error::{BoxError, Result};
-use crate::operator::constant;
 use crate::operator::flatten::rules::first_and_rest;
 use crate::operator::sequence::sequel;
 use crate::operator::step::transform::{self, SynchronousSink};
+use crate::operator::{constant, once};
 use crate::protocol::{Flux, IntoFlux, Publisher, Shareable, Signal};
 use std::cmp::Ordering;
 use std::convert::identity;
@@ -249,7 +249,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         let resume = |(first, rest): (Signal<T>, Flux<T>)| {
             choose(first.clone(), Flux::just(first).dematerialize().concat_with(rest).boxed())
         };
-        first_and_rest(self.boxed()).flat_map_many(resume).boxed()
+        first_and_rest(self.boxed()).concat_map(once(resume)).boxed()
     }
 
     /// Emits `item` if the upstream completes without any.

@@ -129,7 +129,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// # use monoflux::*;
     /// # use std::time::Duration;
     /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() -> Result<(), BoxError> {
-    /// assert_eq!(Mono::just(10).delay_until(|ms| Mono::delay(MS(*ms))).elapsed().await?, (Duration::from_millis(10), 10));
+    /// assert_eq!(Mono::just(10).delay_until(|ms| Mono::delay(Duration::from_millis(*ms))).elapsed().await?, (Duration::from_millis(10), 10));
     /// # Ok(()) }
     /// ```
     #[doc(alias("delayUntil"))]

@@ -89,3 +89,21 @@ fn a_callback_can_dispose_of_its_own_subscription() {
         assert_eq!(seen.all(), [0]);
     });
 }
+
+#[test]
+fn a_switch_or_a_failed_companion_drops_the_abandoned_source_while_the_consumer_is_away() {
+    let operators: [fn(Flux<i32>) -> Flux<i32>; 3] = [
+        |source| Flux::just(source).concat_with(after(10, Flux::never())).switch_on_next().boxed(),
+        |source| source.take_until_other(after(10, ()).try_map(|()| Err::<(), _>("down"))).boxed(),
+        |source| source.take_for(ms(10)).boxed(),
+    ];
+    for operator in operators {
+        on_virtual_time(async move {
+            let endings = Log::new();
+            let mut kept = operator(one_then_silence(&endings)).into_stream();
+            assert_eq!(kept.next().await.unwrap().unwrap(), 1);
+            tokio::time::sleep(ms(11)).await;
+            assert_eq!(endings.all(), [SignalType::Cancel]);
+        });
+    }
+}

@@ -14,6 +14,8 @@ fn concurrent_operators() -> Vec<Combine> {
     vec![
         |inners| Flux::from_iter(inners).flat_map(|inner| inner).boxed(),
         |inners| Flux::merge(inners).boxed(),
+        Flux::merge_sequential,
+        |inners| Flux::from_iter(inners).flat_map_sequential(|inner| inner).boxed(),
         |inners| Flux::from_iter(inners).try_map_async_ordered(8, Mono::into_future).boxed(),
         |inners| Flux::just(inners).concat_map(Flux::merge).boxed(),
     ]
@@ -94,6 +96,14 @@ fn a_source_that_is_always_ready_lets_a_timeout_and_a_sibling_run() {
         endless().filter(|_| false).boxed(),
         Flux::error("again").retry(usize::MAX).boxed(),
         endless().concat_map(|_| Flux::empty()).boxed(),
+        Flux::generate(|sink| sink.next(1)).filter(|_| false).boxed(),
+        Flux::empty().repeat_forever().boxed(),
+        Flux::error("again").retry_when(monoflux::Retry::indefinitely()).boxed(),
+        Flux::just(1).expand(|_| Flux::just(1)).filter(|_| false).boxed(),
+        endless().switch_map(|_| endless()).filter(|_| false).boxed(),
+        endless().window(9).concat_all().filter(|_| false).boxed(),
+        endless().buffer(9).flat_map_iter(|_| None).boxed(),
+        Flux::zip_all([endless(), endless()]).flat_map_iter(|_| None).boxed(),
         endless().flat_map(|_| endless().filter(|_| false)).boxed(),
         Flux::from_stream(futures::stream::repeat(1)).filter(|_| false).boxed(),
         endless().zip_with(endless().filter(|_| false)).map(|(n, _)| n).boxed(),
@@ -115,6 +125,9 @@ fn an_endless_input_lets_the_ticks_of_another_through() {
     let merges = [
         Flux::merge([noise.clone(), ticks.clone()]).boxed(),
         Flux::merge([noise.clone(), noise.clone(), ticks.clone()]).boxed(),
+        Flux::combine_latest(noise.clone(), ticks.clone()).map(|(_, tick)| tick).distinct().boxed(),
+        ticks.clone().switch_map(|tick| endless().map(move |_| tick)).distinct().boxed(),
+        noise.clone().with_latest_from(ticks.clone()).map(|(_, tick)| tick).distinct().boxed(),
         Flux::from_iter([noise, ticks.clone()]).flat_map(|inner| inner).boxed(),
         endless().flat_map(move |n| if n == 0 { ticks.clone() } else { Flux::just(None) }).boxed(),
     ];
@@ -223,7 +236,9 @@ fn ordered_futures_all_start_before_the_first_ends() {
             }
             n
         };
-        assert_eq!(Flux::range(1, 2).map_async_ordered(2, work).collect_list().await.unwrap(), [1, 2]);
+        assert_eq!(Flux::range(1, 2).map_async_ordered(2, work.clone()).collect_list().await.unwrap(), [1, 2]);
+        let sources = [1, 2].map(|n| Mono::from_future(work.clone()(n)));
+        assert_eq!(Flux::merge_sequential(sources).collect_list().await.unwrap(), [1, 2]);
     });
 }
 

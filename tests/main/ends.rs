@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use futures::StreamExt;
-use monoflux::{Flux, Mono, SignalType};
+use monoflux::{Flux, Mono, SignalType, Subscriber, Subscription};
 
 #[test]
 fn a_subscription_outlives_its_disposable() {
@@ -77,4 +77,76 @@ fn log_shows_each_signal_with_its_thread() {
         "none: complete",
     ];
     assert_eq!(lines, expected.map(|event| format!("INFO monoflux: [caller] {event}")));
+}
+
+/// Requests `first` items, and one more after each; cancels at `last`.
+struct Stepper {
+    first: u64,
+    last: u64,
+    events: Log<String>,
+}
+
+impl Subscriber<u64> for Stepper {
+    fn on_subscribe(&mut self, subscription: &Subscription) {
+        subscription.request(self.first);
+    }
+
+    fn on_next(&mut self, item: u64, subscription: &Subscription) {
+        self.events.push(item.to_string());
+        if item == self.last { subscription.cancel() } else { subscription.request(self.first) }
+    }
+
+    fn on_complete(&mut self) {
+        self.events.push("complete".into());
+    }
+}
+
+#[test]
+fn a_subscriber_requests_and_cancels_from_its_own_callback() {
+    for (first, last, expected) in
+        [(1, 1, &["0", "1"][..]), (u64::MAX, 1, &["0", "1"]), (1, 9, &["0", "1", "2", "complete"])]
+    {
+        let events = Log::new();
+        Flux::range(0, 3).subscribe_with(Stepper { first, last, events: events.clone() });
+        assert_eq!(events.all(), expected);
+    }
+}
+
+#[test]
+fn nothing_is_pulled_until_a_request_comes_from_another_thread() {
+    let (events, endings) = (Log::new(), Log::new());
+    let subscription =
+        endless().do_finally(endings.pusher()).subscribe_with(Stepper { first: 0, last: 9, events: events.clone() });
+    assert_eq!(events.len(), 0);
+    subscription.request(2);
+    assert_eq!(events.wait_for(2), ["0", "1"]);
+    subscription.cancel();
+    assert_eq!((endings.wait_for(1), events.len()), (vec![SignalType::Cancel], 2));
+}
+
+#[test]
+fn dropping_a_blocking_iterator_cancels_and_an_event_loop_is_refused() {
+    let endings = Log::new();
+    assert_eq!(endless().do_finally(endings.pusher()).blocking_iter().take(3).count(), 3);
+    assert_eq!(endings.all(), [SignalType::Cancel]);
+    let refused: Vec<_> = one_thread_runtime().block_on(async { endless().blocking_iter().collect() });
+    assert!(matches!(&refused[..], [Err(error)] if error.kind() == monoflux::ErrorKind::BlockingRefused));
+}
+
+#[test]
+fn a_lagging_broadcast_receiver_is_an_error() {
+    let (sender, receiver) = tokio::sync::broadcast::channel(1);
+    (1..=2).for_each(|n| _ = sender.send(n));
+    assert_eq!(Flux::from_broadcast(receiver).block_first().unwrap_err().kind(), monoflux::ErrorKind::Overflow);
+}
+
+#[test]
+fn the_subscribers_span_follows_the_work_across_threads() {
+    let lines = traced(|| {
+        let dispatch = tracing::dispatcher::get_default(Clone::clone);
+        let work =
+            Mono::from_blocking(move || tracing::dispatcher::with_default(&dispatch, || tracing::info!("working")));
+        tracing::info_span!("request").in_scope(|| work.block()).unwrap();
+    });
+    assert!(matches!(&lines[..], [line] if line.contains("request:")), "{lines:?}");
 }

@@ -1,5 +1,7 @@
 //! Behaviour of the public API, in one binary so that it builds quickly.
 
+#[cfg(feature = "testing")]
+mod batching;
 mod blocking;
 mod cancellation;
 #[cfg(feature = "client")]
@@ -8,7 +10,13 @@ mod concurrency;
 mod ends;
 mod errors;
 mod event_loop;
+#[cfg(feature = "testing")]
+mod hot;
+#[cfg(feature = "testing")]
+mod kit;
 mod laws;
+#[cfg(feature = "testing")]
+mod retries;
 mod schedulers;
 mod support;
 mod threads;

@@ -75,6 +75,11 @@ fn subscribe_on_reaches_past_publish_on_to_the_source() {
 fn factories_run_on_the_subscribe_on_scheduler() {
     let a = event_loop("a");
     assert_trail(Flux::defer(|| Flux::just(mark(vec![]))).subscribe_on(&a).boxed(), &["a-1"]);
+    assert_trail(
+        Flux::using(|| mark(vec![]), |trail| Flux::just(trail.clone()), drop).subscribe_on(&a).boxed(),
+        &["a-1"],
+    );
+    assert_trail(Flux::create(|sink| sink.next(mark(vec![]))).subscribe_on(&a).boxed(), &["a-1"]);
     assert_trail(Mono::from_fn(|| mark(vec![])).subscribe_on(&a).flux().boxed(), &["a-1"]);
 }
 
@@ -95,6 +100,12 @@ fn any_operator_and_its_closures_stay_on_the_scheduler() {
         |flux| flux.concat_map(|trail| Mono::just(mark(trail)).subscribe_on(Scheduler::parallel())).boxed(),
         |flux| flux.map_async_ordered(2, |trail| async { mark(trail) }).boxed(),
         |flux| flux.timeout(PATIENCE).map(mark).boxed(),
+        |flux| flux.start_with_values([vec![]]).map(mark).boxed(),
+        |flux| flux.delay_subscription(ms(1)).delay_elements(ms(1)).map(mark).boxed(),
+        |flux| flux.buffer_timeout(2, ms(1)).flat_map_iter(|batch| batch).map(mark).boxed(),
+        |flux| flux.window(2).concat_map(|window| window.map(mark)).boxed(),
+        |flux| flux.switch_map(|trail| Mono::just(mark(trail))).boxed(),
+        |flux| flux.or(Flux::never()).repeat(1).map(mark).boxed(),
         |flux| flux.concat_with(Flux::error("again")).retry(1).take(6).map(mark).boxed(),
         |flux| flux.concat_with(after(1, vec![])).map(mark).boxed(),
         |flux| flux.merge_with(after(1, vec![])).map(mark).boxed(),
@@ -169,10 +180,20 @@ fn inners_on_a_pool_overlap_and_their_results_return_to_the_caller() {
 }
 
 #[test]
-fn both_sides_of_zip_and_merge_overlap_on_a_pool() {
+fn both_sides_of_zip_merge_and_or_overlap_on_a_pool() {
     let call = meeting(2);
     assert_trail(call.clone().zip_with(call.clone()).map(|(trail, _)| trail).flux().boxed(), &[]);
     assert_trail(call.clone().merge_with(call), &[]);
+    for end in ENDS {
+        let (latch, pool) = (Latch::new(), Scheduler::bounded_elastic());
+        let opener = latch.clone();
+        let beside_it = Mono::from_fn(move || opener.wait_until_entered(1)).then_return("second").subscribe_on(&pool);
+        assert_eq!(
+            run(end, latch.call().then_return("first").subscribe_on(&pool).or(beside_it).flux().boxed()),
+            ["second"]
+        );
+        latch.open();
+    }
 }
 
 #[test]

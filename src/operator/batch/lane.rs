@@ -112,12 +112,15 @@ impl<T: Send + 'static> Source for Reader<T> {
         loop {
             if taken.is_empty() {
                 ready!(turn.poll_step());
-                let end = lane.change(|state| {
+                let (end, was_starving) = lane.change(|state| {
                     taken.extend(state.items.drain(..state.items.len().min(ITEMS_PER_TAKE)));
-                    state.waker = (taken.is_empty() && state.end.is_none()).then(|| turn.waker().clone());
-                    state.end.clone()
+                    let waker = (taken.is_empty() && state.end.is_none()).then(|| turn.waker().clone());
+                    (state.end.clone(), std::mem::replace(&mut state.waker, waker).is_some())
                 });
-                lane.traffic.driver.wake();
+                // The driver is often this very task, which would spin if it heard the same news again.
+                if !was_starving {
+                    lane.traffic.driver.wake();
+                }
                 if taken.is_empty() {
                     return end.map_or(Poll::Pending, |end| Poll::Ready(end.into()));
                 }

@@ -62,6 +62,7 @@ impl<B> Tumbler<B> {
     {
         self.batch.get_or_insert_with(|| {
             self.opened += 1;
+            desk.upstream_was_read = !self.limits.always_open;
             self.limits.age.into_iter().for_each(|age| desk.restart_timer(age));
             B::open(self.opened, std::mem::take(&mut self.length), &mut desk.waiting)
         })
@@ -116,6 +117,8 @@ fn tumble<T: Send + 'static, B: Batch<T>, F: FnMut(&T) -> Place + Send + 'static
         if limits.age.is_some() || limits.boundary.is_some() { Upstream::Detached } else { Upstream::Inline };
     conduct(upstream, move |desk, _| {
         limits.boundary.take().into_iter().for_each(|boundary| _ = desk.watch(boundary));
+        // Items count as having come when they are ready, so the next timed batch fills while the consumer is busy.
+        desk.read_ahead = limits.age.is_some().into();
         let (mut place_of, size) = (make_placer(), limits.size.unwrap_or(usize::MAX));
         let mut tumbler = Tumbler::<B> { limits, batch: None, opened: 0, length: 0 };
         tumbler.cut(desk);
@@ -134,6 +137,10 @@ fn tumble<T: Send + 'static, B: Batch<T>, F: FnMut(&T) -> Place + Send + 'static
                 if matches!(place, Place::Last | Place::Separator) || tumbler.length == size {
                     tumbler.cut(desk);
                 }
+            }
+            // A slow consumer would otherwise find each window expired, and never get an item.
+            Event::Timer if !desk.upstream_was_read => {
+                tumbler.limits.age.into_iter().for_each(|age| desk.set_timer(age))
             }
             Event::Timer | Event::SideItem(..) => tumbler.cut(desk),
             Event::Complete | Event::SideComplete(_) => {

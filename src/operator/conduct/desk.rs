@@ -31,6 +31,8 @@ pub struct Desk<U, V> {
     pub upstream_paused: bool,
     /// The upstream is also read while fewer than this many items are waiting.
     pub read_ahead: usize,
+    /// Set whenever the upstream is asked for an item.
+    pub upstream_was_read: bool,
     /// Whether the consumer is asking for an item right now.
     pub is_asked: bool,
     pub(super) end: Option<Result<()>>,
@@ -50,6 +52,7 @@ impl<U, V: Send + 'static> Desk<U, V> {
             eager_sides: false,
             upstream_paused: false,
             read_ahead: 0,
+            upstream_was_read: false,
             is_asked: false,
             end: None,
             completes_when_drained: false,

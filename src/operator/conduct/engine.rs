@@ -16,7 +16,7 @@ const ITEMS_PER_LOOK_AT_THE_CLOCK: usize = 32;
 /// Side inputs go first, each until it would wait, but an endless one gives way after this many signals: soon to an
 /// upstream that was waiting, and late to one that is just as ready, so that synchronous sources keep their order.
 const SIDE_SIGNALS_WHILE_WAITING: usize = 32;
-const SIDE_SIGNALS: usize = 8192;
+const SIDE_SIGNALS: usize = super::sides::SIGNALS_IN_A_ROW;
 
 #[derive(Clone, Copy)]
 pub enum Upstream {
@@ -175,6 +175,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>
             upstream.poll_progress(turn);
             return false;
         }
+        desk.upstream_was_read = true;
         let mut items = 0;
         let polled = upstream.poll_drain(turn, &mut |item| {
             rule(Event::Item(item), desk);

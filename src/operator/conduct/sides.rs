@@ -8,6 +8,9 @@ use std::collections::VecDeque;
 use std::pin::Pin;
 use std::task::{Poll, Waker};
 
+/// An input that never waits gives way after this many. Until then, synchronous inputs keep their order.
+pub const SIGNALS_IN_A_ROW: usize = 8192;
+
 /// Names a side input, and nothing once that has ended.
 #[derive(Clone, Copy, PartialEq)]
 pub struct SideId {
@@ -23,6 +26,8 @@ pub struct Sides<V> {
     woken: VecDeque<Indices>,
     runnable: VecDeque<SideId>,
     added: u64,
+    /// Signals in a row from the first queued input.
+    streak: usize,
 }
 
 struct Side<V> {
@@ -37,7 +42,7 @@ struct Side<V> {
 impl<V> Default for Sides<V> {
     fn default() -> Self {
         let (sides, wakers, wake_set, woken, runnable) = Default::default();
-        Self { sides, wakers, wake_set, woken, runnable, added: 0 }
+        Self { sides, wakers, wake_set, woken, runnable, added: 0, streak: 0 }
     }
 }
 
@@ -115,6 +120,11 @@ impl<V: Send + 'static> Sides<V> {
                     if !matches!(signal, Some(Ok(_))) {
                         self.sides.remove(id.index);
                     }
+                    self.streak += 1;
+                    if self.streak == SIGNALS_IN_A_ROW {
+                        self.streak = 0;
+                        self.runnable.rotate_left(1);
+                    }
                     turn.spend(1);
                     return Some((id, signal));
                 } else {
@@ -123,6 +133,7 @@ impl<V: Send + 'static> Sides<V> {
                 side.queued = false;
                 turn.spend(if tokio::task::coop::has_budget_remaining() { 1 } else { usize::MAX });
             }
+            self.streak = 0;
             self.runnable.pop_front();
         }
         None

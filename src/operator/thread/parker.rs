@@ -41,7 +41,8 @@ impl Parker {
 }
 
 /// About what it takes to wake a thread. A shorter spin would never bring two sleeping sides back into step.
-const SPIN: Duration = Duration::from_micros(50);
+/// The loom models must not depend on the clock.
+const SPIN: Duration = Duration::from_micros(if cfg!(test) { 0 } else { 50 });
 const MAX_SKIPPED_WAITS: u32 = 1024;
 
 /// Spins instead of parking, for as long as that works. It does not where the other side is slow, shares this thread
