@@ -4,10 +4,12 @@
 
 mod error;
 mod flux;
+mod jobs;
 #[cfg(test)]
 mod models;
 mod mono;
 mod operator;
+mod parallel;
 mod protocol;
 mod retry;
 mod scheduler;
@@ -28,9 +30,10 @@ pub use operator::resource::Outcome;
 pub use operator::source::Integer;
 pub use operator::step::transform::SynchronousSink;
 pub use operator::time::rules::Timed;
+pub use parallel::ParallelFlux;
 pub use protocol::{Boxed, Context, Flux, IntoFlux, Mono, Publisher, Shareable, Signal, SignalType};
 pub use retry::{Retry, RetrySignal};
-pub use scheduler::{EventLoopBuilder, Scheduler};
+pub use scheduler::{EventLoopBuilder, PoolBuilder, RejectionPolicy, Scheduler, SchedulerMetrics, Stall};
 pub use sinks::Sinks;
 #[cfg(feature = "client")]
 pub use web::*;

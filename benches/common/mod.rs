@@ -1,7 +1,7 @@
 //! What the benchmarks share.
 
 use criterion::measurement::WallTime;
-use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
+use criterion::{BatchSize, BenchmarkGroup, Criterion, SamplingMode, Throughput};
 use futures::executor::block_on;
 use monoflux::{Flux, Scheduler};
 use std::hint::black_box;
@@ -56,14 +56,36 @@ impl<'a> Workload<'a> {
     }
 
     pub fn run(&mut self, name: &str, mut contender: impl FnMut() -> u64) -> &mut Self {
-        self.group.bench_function(name, |bencher| {
-            bencher.iter(|| {
-                let result = contender();
-                assert_eq!(*self.expected.get_or_insert(result), result, "{name} disagrees");
-            });
-        });
+        self.run_on(name, || (), |()| contender())
+    }
+
+    /// Making the input is not timed.
+    pub fn run_on<I>(
+        &mut self,
+        name: &str,
+        mut input: impl FnMut() -> I,
+        mut contender: impl FnMut(I) -> u64,
+    ) -> &mut Self {
+        let mut checked = |input| {
+            let result = contender(input);
+            assert_eq!(*self.expected.get_or_insert(result), result, "{name} disagrees");
+        };
+        self.group
+            .bench_function(name, |bencher| bencher.iter_batched(&mut input, &mut checked, BatchSize::LargeInput));
         self
     }
+}
+
+/// The fastest way to read a tokio channel.
+#[macro_export]
+macro_rules! sum_batches {
+    ($receiver:ident) => {{
+        let (mut total, mut batch) = (0, Vec::new());
+        while $receiver.recv_many(&mut batch, 256).await > 0 {
+            total = batch.drain(..).fold(total, $crate::common::add);
+        }
+        total
+    }};
 }
 
 /// Items made on one thread and summed on another, with 256 in the queue.
@@ -88,15 +110,7 @@ pub fn hop(criterion: &mut Criterion, id: &str) {
         .run("monoflux", || {
             Flux::range(0, black_box(ITEMS)).map(mix).subscribe_on(&a).publish_on(&b).fold(0, add).block().unwrap()
         })
-        .run("tokio-mpsc", || {
-            through!(tokio::sync::mpsc::channel(256), |receiver| {
-                let (mut total, mut batch) = (0, Vec::new());
-                while receiver.recv_many(&mut batch, 256).await > 0 {
-                    total = batch.drain(..).fold(total, add);
-                }
-                total
-            })
-        })
+        .run("tokio-mpsc", || through!(tokio::sync::mpsc::channel(256), |receiver| sum_batches!(receiver)))
         .run("kanal", || {
             through!(kanal::bounded_async(256), |receiver| {
                 let mut total = 0;

@@ -21,6 +21,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// Flux::range(1, 3).subscribe(move |n| send.send(n).unwrap());
     /// assert_eq!(Vec::from_iter(seen), [1, 2, 3]);
     /// ```
+    #[track_caller]
     pub fn subscribe(self, on_next: impl FnMut(T) + Send + 'static) -> Disposable {
         end::subscribe(self.0, &Context::new(), on_next, end::report_failure)
     }
@@ -34,6 +35,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// assert_eq!(seen.recv()?.to_string(), "boom");
     /// # ok(())
     /// ```
+    #[track_caller]
     pub fn subscribe_all(
         self,
         on_next: impl FnMut(T) + Send + 'static,

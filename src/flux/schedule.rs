@@ -1,7 +1,7 @@
 use crate::operator::positive;
 use crate::operator::thread::{CancelOn, PublishOn, SubscribeOn};
 use crate::protocol::{Flux, Lift, Publisher};
-use crate::scheduler::Scheduler;
+use crate::scheduler::{Scheduler, Target};
 
 /// # Threads
 ///
@@ -23,6 +23,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # ok(())
     /// ```
     #[doc(alias("publishOn", "observeOn", "observe_on"))]
+    #[track_caller]
     pub fn publish_on(self, scheduler: impl Into<Scheduler>) -> Flux<T, Lift<P, PublishOn, T>> {
         self.publish_on_with_prefetch(scheduler, PublishOn::PREFETCH)
     }
@@ -44,7 +45,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         scheduler: impl Into<Scheduler>,
         prefetch: usize,
     ) -> Flux<T, Lift<P, PublishOn, T>> {
-        self.lift(PublishOn { scheduler: scheduler.into(), prefetch: positive("prefetch", prefetch) })
+        self.lift(PublishOn { target: Target::here(scheduler), prefetch: positive("prefetch", prefetch) })
     }
 
     /// Subscribes on `scheduler`, and so runs the source there, and everything below it up to the first `publish_on`.
@@ -63,8 +64,9 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # ok(())
     /// ```
     #[doc(alias("subscribeOn"))]
+    #[track_caller]
     pub fn subscribe_on(self, scheduler: impl Into<Scheduler>) -> Flux<T, Lift<P, SubscribeOn, T>> {
-        self.lift(SubscribeOn(scheduler.into()))
+        self.lift(SubscribeOn(Target::here(scheduler)))
     }
 
     /// Drops the upstream on `scheduler` if it is cancelled, for a source whose cleanup blocks.

@@ -17,6 +17,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// assert_eq!(seen.try_recv()?, 1);
     /// # ok(())
     /// ```
+    #[track_caller]
     pub fn subscribe(self, on_value: impl FnOnce(T) + Send + 'static) -> Disposable {
         self.subscribe_all(on_value, |error| error.report_unhandled(), || ())
     }
@@ -30,6 +31,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// assert!(completed.try_recv()?);
     /// # ok(())
     /// ```
+    #[track_caller]
     pub fn subscribe_all(
         self,
         on_value: impl FnOnce(T) + Send + 'static,

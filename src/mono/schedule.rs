@@ -1,7 +1,7 @@
 use crate::operator::step::Settled;
 use crate::operator::thread::{CancelOn, PublishOn, SubscribeOn};
 use crate::protocol::{IntoFlux, Lift, Mono, Publisher};
-use crate::scheduler::Scheduler;
+use crate::scheduler::{Scheduler, Target};
 
 /// # Threads
 impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
@@ -14,6 +14,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// # ok(())
     /// ```
     #[doc(alias("publishOn", "observeOn"))]
+    #[track_caller]
     pub fn publish_on(self, scheduler: impl Into<Scheduler>) -> Mono<T, Lift<Settled<P>, PublishOn, T>> {
         self.into_flux().publish_on(scheduler).assume_mono()
     }
@@ -28,8 +29,9 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// # ok(())
     /// ```
     #[doc(alias("subscribeOn"))]
+    #[track_caller]
     pub fn subscribe_on(self, scheduler: impl Into<Scheduler>) -> Mono<T, Lift<P, SubscribeOn, T>> {
-        self.lift(SubscribeOn(scheduler.into()))
+        self.lift(SubscribeOn(Target::here(scheduler)))
     }
 
     /// Drops the upstream on `scheduler` if it is cancelled, for a source whose cleanup blocks.

@@ -1,6 +1,6 @@
 //! Where a segment is polled: a cell that can be pointed elsewhere while the segment runs.
 
-use super::{Runner, Task};
+use super::{Purpose, Runner, Task};
 use crate::error::Error;
 use crate::sync::Mutex;
 use std::sync::{Arc, Weak};
@@ -41,7 +41,19 @@ struct State {
     evacuated_from: Option<Arc<dyn Executor>>,
     /// In the order of the chain, upstream first.
     residents: Vec<Weak<Task>>,
+    /// The tasks of a new attempt are upstream of those that made it.
+    next_position: usize,
     rejection: Option<Error>,
+}
+
+impl State {
+    fn purpose(&self, is_first: bool) -> Purpose {
+        match (&self.rejection, is_first) {
+            (Some(_), _) => Purpose::DeliverRejection,
+            (None, true) => Purpose::NewWork,
+            (None, false) => Purpose::Companion,
+        }
+    }
 }
 
 impl Home {
@@ -51,6 +63,7 @@ impl Home {
             epoch: 0,
             evacuated_from: None,
             residents: Vec::new(),
+            next_position: 0,
             rejection: None,
         })))
     }
@@ -65,6 +78,8 @@ impl Home {
         self.relocate(|state| {
             epoch = state.epoch;
             state.rejection = None;
+            state.residents.retain(|resident| resident.upgrade().is_some_and(|task| !task.has_ended()));
+            state.next_position = 0;
             state.evacuated_from.take()
         });
         epoch
@@ -73,9 +88,10 @@ impl Home {
     /// Runs `task` here, and wherever this home moves.
     pub fn admit(self: &Arc<Self>, task: &Arc<Task>) {
         let mut state = self.0.lock();
-        state.residents.retain(|resident| resident.upgrade().is_some_and(|task| !task.has_ended()));
-        state.residents.push(Arc::downgrade(task));
-        let runner = task.new_runner(Some(self.clone()), state.rejection.is_some());
+        let (position, purpose) = (state.next_position, state.purpose(state.residents.is_empty()));
+        state.residents.insert(position, Arc::downgrade(task));
+        state.next_position += 1;
+        let runner = task.new_runner(Some(self.clone()), purpose);
         let executor = state.executor.clone();
         drop(state);
         runner.into_iter().for_each(|runner| executor.spawn(runner));
@@ -103,9 +119,10 @@ impl Home {
         let mut state = self.0.lock();
         let Some(executor) = choose(&mut state) else { return false };
         let _previous = std::mem::replace(&mut state.executor, executor.clone());
-        let rejected = state.rejection.is_some();
-        let tasks = state.residents.iter().filter_map(Weak::upgrade);
-        let runners: Vec<_> = tasks.filter_map(|task| task.new_runner(Some(self.clone()), rejected)).collect();
+        let tasks: Vec<_> = state.residents.iter().filter_map(Weak::upgrade).filter(|task| !task.has_ended()).collect();
+        let runner =
+            |(index, task): (usize, &Arc<Task>)| task.new_runner(Some(self.clone()), state.purpose(index == 0));
+        let runners: Vec<_> = tasks.iter().enumerate().filter_map(runner).collect();
         drop(state);
         runners.into_iter().for_each(|runner| executor.spawn(runner));
         true

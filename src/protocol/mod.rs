@@ -22,6 +22,6 @@ pub use publisher::{IntoFlux, Lift, Operator, Publisher, Shareable};
 pub use scope::{SavedScope, Scope};
 pub use signal::{Signal, SignalType};
 pub use source::{Sink, Source, Stop, emit_last, noting_items};
-pub use task::{Job, Runner, Task, is_dropping_after_panic};
+pub use task::{Job, Purpose, Runner, Task, is_dropping_after_panic};
 pub use turn::{Tally, Turn};
 pub use types::{Flux, Mono};

@@ -56,15 +56,15 @@ impl Task {
 
     /// Runs the task on `executor` from now on, without a home.
     pub fn run_on(self: &Arc<Self>, executor: &dyn Executor) {
-        self.new_runner(None, false).into_iter().for_each(|runner| executor.spawn(runner));
+        self.new_runner(None, Purpose::NewWork).into_iter().for_each(|runner| executor.spawn(runner));
     }
 
     /// Makes every earlier runner stale.
-    pub fn new_runner(self: &Arc<Self>, home: Option<Arc<Home>>, rejected: bool) -> Option<Runner> {
+    pub fn new_runner(self: &Arc<Self>, home: Option<Arc<Home>>, purpose: Purpose) -> Option<Runner> {
         let _state = self.state.lock();
         let lease = self.lease.load(Relaxed).checked_add(1)?;
         self.lease.store(lease, Relaxed);
-        Some(Runner { task: self.clone(), lease, home, rejected })
+        Some(Runner { task: self.clone(), lease, home, purpose })
     }
 
     #[inline]
@@ -103,8 +103,16 @@ pub struct Runner {
     task: Arc<Task>,
     lease: usize,
     home: Option<Arc<Home>>,
-    /// Whether this runner exists to deliver a rejection.
-    rejected: bool,
+    purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// It needs admission to its executor.
+    NewWork,
+    /// It is a further task of a segment that has been admitted.
+    Companion,
+    DeliverRejection,
 }
 
 impl Runner {
@@ -120,7 +128,16 @@ impl Runner {
 
     #[inline]
     pub(super) fn take_rejection(&self) -> Option<Error> {
-        self.home.as_ref().filter(|_| self.rejected)?.take_rejection(&self.task)
+        self.home.as_ref().filter(|_| self.purpose == Purpose::DeliverRejection)?.take_rejection(&self.task)
+    }
+
+    pub fn is_new_work(&self) -> bool {
+        self.purpose == Purpose::NewWork
+    }
+
+    /// Has `waker` woken if the task ends or moves before this runner is polled. False if it already has.
+    pub fn wake_when_stale(&self, waker: Waker) -> bool {
+        self.register(&waker, |_| ()).is_some()
     }
 
     /// Refuses to run the task; its subscriber gets `error`.
@@ -137,18 +154,22 @@ impl Runner {
 
     /// Takes the job, unless a stale runner still has it. That one wakes this one when it is done.
     fn claim(&self, waker: &Waker) -> Option<Pin<Box<dyn Job>>> {
+        self.register(waker, |state| state.job.take())?
+    }
+
+    fn register<R>(&self, waker: &Waker, then: impl FnOnce(&mut State) -> R) -> Option<R> {
         let mut state = self.task.state.lock();
         if self.is_stale() {
             return None;
         }
         let known = state.current.as_ref().is_some_and(|(lease, known)| *lease == self.lease && known.will_wake(waker));
         let replaced = if known { None } else { state.current.replace((self.lease, waker.clone())) };
-        let job = state.job.take();
+        let result = then(&mut state);
         drop(state);
         if let Some((_, stale)) = replaced.filter(|(lease, _)| *lease != self.lease) {
             stale.wake();
         }
-        job
+        Some(result)
     }
 
     fn give_back(&self, job: Pin<Box<dyn Job>>) {

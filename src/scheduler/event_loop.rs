@@ -1,14 +1,20 @@
 //! Threads that each serve many subscriptions, and so must not wait for any.
 
-use super::pool::{self, Pool};
+use super::ledger::Ledger;
+use super::pool::{self, Origin, Pool, Settings};
+use super::stall::{self, Detector, Pulse};
 use super::{Scheduler, Threads, cores};
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::{Executor, Runner};
+use futures::FutureExt;
 use std::cell::OnceCell;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::future::poll_fn;
+use std::panic::Location;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 use std::{io, thread};
-use tokio::runtime::{Builder, Handle};
+use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::Notify;
 
 /// The settings of an event-loop scheduler; see [`Scheduler::event_loop`].
@@ -20,11 +26,12 @@ pub struct EventLoopBuilder {
     name: String,
     threads: usize,
     allow_block: bool,
+    stall_threshold: Duration,
 }
 
 impl EventLoopBuilder {
     pub(super) fn new(name: &str) -> Self {
-        Self { name: name.into(), threads: cores(), allow_block: false }
+        Self { name: name.into(), threads: cores(), allow_block: false, stall_threshold: stall::DEFAULT_THRESHOLD }
     }
 
     /// The number of threads; one per core by default.
@@ -37,46 +44,61 @@ impl EventLoopBuilder {
         Self { allow_block: true, ..self }
     }
 
+    /// How long work may hold a thread before it is reported; 100 ms by default. `Duration::MAX` turns that off.
+    pub fn stall_threshold(self, stall_threshold: Duration) -> Self {
+        Self { stall_threshold, ..self }
+    }
+
     /// Starts the scheduler. It fails if `threads` is zero, or if the system cannot start them.
     pub fn build(self) -> Result<Scheduler> {
         if self.threads == 0 {
             return Err(Error::of_kind(ErrorKind::InvalidInput, "`threads` must be at least 1"));
         }
-        Ok(Scheduler::owning(EventLoops::start(&self.name, self.threads, self.allow_block)?))
+        let (ledger, detector) = (Ledger::new(&self.name), Detector::new(self.stall_threshold));
+        let start = |number| {
+            let name = format!("{}-{number}", self.name);
+            let start = if self.allow_block { EventLoop::start_blockable } else { EventLoop::start };
+            start(name.clone(), ledger.clone(), Pulse::new(name, detector.clone()))
+        };
+        let loops = (1..=self.threads).map(start).collect::<io::Result<_>>()?;
+        Ok(Scheduler::owning(EventLoops { ledger, detector, loops, next: 0.into(), stopped: false.into() }))
     }
 }
 
-pub(super) struct EventLoops {
-    name: String,
+struct EventLoops {
+    ledger: Arc<Ledger>,
+    detector: Arc<Detector>,
     loops: Vec<Arc<EventLoop>>,
     next: AtomicUsize,
-}
-
-impl EventLoops {
-    pub(super) fn start(name: &str, threads: usize, allow_block: bool) -> io::Result<Self> {
-        let family = Arc::new(());
-        let start = |number| EventLoop::start(format!("{name}-{number}"), family.clone(), allow_block);
-        Ok(Self { name: name.into(), loops: (1..=threads).map(start).collect::<io::Result<_>>()?, next: 0.into() })
-    }
+    stopped: AtomicBool,
 }
 
 impl Threads for EventLoops {
-    fn name(&self) -> &str {
-        &self.name
+    fn ledger(&self) -> &Arc<Ledger> {
+        &self.ledger
     }
 
-    fn assign(self: Arc<Self>) -> Arc<dyn Executor> {
-        self.loops[self.next.fetch_add(1, Relaxed) % self.loops.len()].clone()
+    fn assign(self: Arc<Self>, location: &'static Location<'static>) -> Arc<dyn Executor> {
+        Arc::new(Placement(self.loops[self.next.fetch_add(1, Relaxed) % self.loops.len()].clone(), location))
     }
 
-    fn dispose(&self) {
+    fn thread_count(&self) -> usize {
+        if self.stopped.load(Relaxed) { 0 } else { self.loops.len() }
+    }
+
+    fn detector(&self) -> Option<&Detector> {
+        Some(&self.detector)
+    }
+
+    fn stop(&self) {
+        self.stopped.store(true, Relaxed);
         self.loops.iter().for_each(|event_loop| event_loop.stop());
     }
 }
 
 struct EventLoop {
     /// Its address identifies the scheduler.
-    family: Arc<()>,
+    ledger: Arc<Ledger>,
     engine: Engine,
 }
 
@@ -89,33 +111,61 @@ enum Engine {
 
 thread_local!(static CURRENT: OnceCell<Weak<EventLoop>> = const { OnceCell::new() });
 
+fn enter(event_loop: Weak<EventLoop>, pulse: &Arc<Pulse>) {
+    CURRENT.with(|current| drop(current.set(event_loop)));
+    pulse.attach_to_this_thread();
+}
+
 impl EventLoop {
-    fn start(name: String, family: Arc<()>, allow_block: bool) -> io::Result<Arc<Self>> {
-        let enter = |this: Weak<Self>| move || CURRENT.with(|current| drop(current.set(this.clone())));
-        if allow_block {
-            let engine = |this: &Weak<Self>| Engine::Blockable(Pool::one_thread(name, enter(this.clone())));
-            return Ok(Arc::new_cyclic(|this| Self { family, engine: engine(this) }));
-        }
-        let stop = Arc::new(Notify::new());
-        let (send_handle, handle) = std::sync::mpsc::channel();
-        thread::Builder::new().name(name).spawn(move || match Builder::new_current_thread().enable_all().build() {
+    fn start(name: String, ledger: Arc<Ledger>, pulse: Arc<Pulse>) -> io::Result<Arc<Self>> {
+        let (report, started) = std::sync::mpsc::channel();
+        thread::Builder::new().name(name).spawn(move || match watched_runtime(&pulse) {
             Ok(runtime) => {
-                let this = Arc::new(Self { family, engine: Engine::Runtime(runtime.handle().clone(), stop.clone()) });
-                enter(Arc::downgrade(&this))();
-                drop(send_handle.send(Ok(this)));
+                let stop = Arc::new(Notify::new());
+                let this = Arc::new(Self { ledger, engine: Engine::Runtime(runtime.handle().clone(), stop.clone()) });
+                enter(Arc::downgrade(&this), &pulse);
+                pulse.set_awake(true);
+                drop(report.send(Ok(this)));
                 runtime.block_on(stop.notified());
+                pulse.set_awake(false);
             }
-            Err(error) => drop(send_handle.send(Err(error))),
+            Err(error) => drop(report.send(Err(error))),
         })?;
-        handle.recv().map_err(io::Error::other)?
+        started.recv().map_err(io::Error::other)?
+    }
+
+    fn start_blockable(name: String, ledger: Arc<Ledger>, pulse: Arc<Pulse>) -> io::Result<Arc<Self>> {
+        let settings = Settings { core_threads: 1, keep_alive: Duration::MAX, ..Settings::elastic(1, usize::MAX) };
+        Ok(Arc::new_cyclic(|this: &Weak<Self>| {
+            let this = this.clone();
+            let origin = Origin::EventLoop(name, Box::new(move || enter(this.clone(), &pulse)));
+            Self { engine: Engine::Blockable(Pool::new(ledger.clone(), settings, origin)), ledger }
+        }))
     }
 
     fn stop(&self) {
         match &self.engine {
             Engine::Runtime(_, stop) => stop.notify_one(),
-            Engine::Blockable(pool) => pool.dispose(),
+            Engine::Blockable(pool) => pool.stop(),
         }
     }
+}
+
+fn watched_runtime(pulse: &Arc<Pulse>) -> io::Result<Runtime> {
+    let with_pulse = |act: fn(&Pulse)| {
+        let pulse = Arc::downgrade(pulse);
+        move || pulse.upgrade().into_iter().for_each(|pulse| act(&pulse))
+    };
+    let (asleep, awake) = (with_pulse(|pulse| pulse.set_awake(false)), with_pulse(|pulse| pulse.set_awake(true)));
+    let runtime = Builder::new_current_thread().enable_all().on_thread_park(asleep).on_thread_unpark(awake).build()?;
+    let (handle, beat) = (runtime.handle().clone(), with_pulse(Pulse::beat));
+    pulse.probe.get_or_init(|| {
+        Box::new(move || {
+            let beat = beat.clone();
+            handle.spawn(async move { beat() });
+        })
+    });
+    Ok(runtime)
 }
 
 impl Drop for EventLoop {
@@ -124,11 +174,17 @@ impl Drop for EventLoop {
     }
 }
 
-impl Executor for EventLoop {
+/// A loop, and the line that put a pipeline on it.
+struct Placement(Arc<EventLoop>, &'static Location<'static>);
+
+impl Executor for Placement {
     fn spawn(&self, runner: Runner) {
-        match &self.engine {
-            Engine::Runtime(handle, _) => drop(handle.spawn(runner)),
-            Engine::Blockable(pool) => pool.spawn(runner),
+        let (Some(mut job), location) = (self.0.ledger.enroll(runner), Some(self.1)) else { return };
+        match &self.0.engine {
+            Engine::Runtime(handle, _) => {
+                drop(handle.spawn(poll_fn(move |cx| stall::watch(location, || job.poll_unpin(cx)))))
+            }
+            Engine::Blockable(pool) => pool.submit(job, location),
         }
     }
 
@@ -137,11 +193,17 @@ impl Executor for EventLoop {
     }
 
     fn family(&self) -> usize {
-        Arc::as_ptr(&self.family).addr()
+        Arc::as_ptr(&self.0.ledger).addr()
     }
 }
 
 /// The event loop that this thread belongs to.
+#[track_caller]
 pub(super) fn current() -> Option<Arc<dyn Executor>> {
-    Some(CURRENT.with(|current| current.get()?.upgrade())?)
+    let location = Location::caller();
+    Some(Arc::new(Placement(CURRENT.with(|current| current.get()?.upgrade())?, location)))
+}
+
+pub(super) fn is_current() -> bool {
+    CURRENT.with(|current| current.get().is_some())
 }

@@ -2,17 +2,25 @@
 
 pub(crate) mod blocking;
 mod event_loop;
+mod ledger;
 mod pool;
 pub(crate) mod runtime;
+mod stall;
 
 pub use event_loop::EventLoopBuilder;
+pub use ledger::SchedulerMetrics;
+pub use pool::{PoolBuilder, RejectionPolicy};
+pub use stall::Stall;
 
+use crate::error::Result;
 use crate::protocol::{Context, Executor, Scope};
-use event_loop::EventLoops;
-use pool::Pool;
+use ledger::Ledger;
+use pool::{Origin, Pool, Settings};
 use runtime::OnRuntime;
+use stall::Detector;
 use std::fmt;
 use std::num::NonZero;
+use std::panic::Location;
 use std::sync::{Arc, LazyLock};
 use tokio::runtime::Handle;
 
@@ -47,15 +55,67 @@ pub(crate) struct Substitutes {
 
 /// One kind of scheduler.
 trait Threads: Send + Sync + 'static {
-    fn name(&self) -> &str;
+    fn ledger(&self) -> &Arc<Ledger>;
 
-    /// The executor for one more segment.
-    fn assign(self: Arc<Self>) -> Arc<dyn Executor>;
+    /// The executor for one more segment, which was put here at `location`.
+    fn assign(self: Arc<Self>, location: &'static Location<'static>) -> Arc<dyn Executor>;
 
-    fn dispose(&self);
+    fn thread_count(&self) -> usize;
+
+    /// Whether a job without a subscriber is dropped silently when there is no room.
+    fn discards(&self) -> bool {
+        false
+    }
+
+    fn detector(&self) -> Option<&Detector> {
+        None
+    }
+
+    fn stop(&self) {}
 }
 
-fn cores() -> usize {
+/// Threads that belong to something else.
+struct Lent {
+    executor: Arc<dyn Executor>,
+    ledger: Arc<Ledger>,
+    threads: usize,
+}
+
+impl Threads for Lent {
+    fn ledger(&self) -> &Arc<Ledger> {
+        &self.ledger
+    }
+
+    fn assign(self: Arc<Self>, _: &'static Location<'static>) -> Arc<dyn Executor> {
+        self.executor.clone()
+    }
+
+    fn thread_count(&self) -> usize {
+        self.threads
+    }
+}
+
+/// A scheduler, and the line that put a pipeline on it.
+#[derive(Clone)]
+pub struct Target(Scheduler, &'static Location<'static>);
+
+impl Target {
+    #[track_caller]
+    pub fn here(scheduler: impl Into<Scheduler>) -> Self {
+        Self(scheduler.into(), Location::caller())
+    }
+
+    pub fn is_immediate(&self) -> bool {
+        self.0.threads.is_none()
+    }
+
+    /// Has the segment of `scope` polled there. Returns false for `immediate`.
+    pub fn place(&self, scope: &mut Scope<'_>) -> bool {
+        self.0.executor(scope.context(), self.1).map(|executor| scope.place_on(executor)).is_some()
+    }
+}
+
+pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
@@ -99,7 +159,94 @@ impl Scheduler {
     #[track_caller]
     pub fn new_bounded_elastic(name: &str, max_threads: usize, queue_capacity: usize) -> Self {
         assert!(max_threads > 0, "`max_threads` must be at least 1");
-        Self::owning(Pool::elastic(name, max_threads, queue_capacity))
+        Self::owning(Pool::new(
+            Ledger::new(name),
+            Settings::elastic(max_threads, queue_capacity),
+            Origin::Own(format!("{name}-")),
+        ))
+    }
+
+    /// A pool of your own for blocking calls, whose threads are named `name-1`, `name-2` and so on.
+    #[doc(alias = "ThreadPoolTaskExecutor")]
+    pub fn pool(name: &str) -> PoolBuilder {
+        PoolBuilder::new(name)
+    }
+
+    /// An [`event_loop`](Self::event_loop) with one thread.
+    pub fn new_single(name: &str) -> Result<Self> {
+        Self::new_parallel(name, 1)
+    }
+
+    /// An [`event_loop`](Self::event_loop) with `threads` threads.
+    pub fn new_parallel(name: &str, threads: usize) -> Result<Self> {
+        Self::event_loop(name).threads(threads).build()
+    }
+
+    /// The threads of anything that runs closures. `execute` must run each closure once, on a thread that may block;
+    /// if it drops one instead, the work that is waiting is rejected. A closure returns when no job is ready.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let threads = Scheduler::from_executor(|work| drop(std::thread::spawn(work)));
+    /// assert_eq!(Mono::just(1).subscribe_on(threads).block()?, 1);
+    /// # ok(())
+    /// ```
+    #[doc(alias("fromExecutor", "rayon"))]
+    pub fn from_executor(execute: impl Fn(Box<dyn FnOnce() + Send>) + Send + Sync + 'static) -> Self {
+        Self::borrowing(usize::MAX, execute)
+    }
+
+    pub(crate) fn borrowing(
+        threads: usize,
+        execute: impl Fn(Box<dyn FnOnce() + Send>) + Send + Sync + 'static,
+    ) -> Self {
+        Self::owning(Pool::new(
+            Ledger::new("executor"),
+            Settings::elastic(threads, usize::MAX),
+            Origin::Borrowed(Box::new(execute)),
+        ))
+    }
+
+    /// One thread of this scheduler, if it is made of event loops.
+    #[track_caller]
+    pub(crate) fn one_event_loop(&self) -> Option<Self> {
+        let threads = self.threads.clone().filter(|threads| threads.detector().is_some())?;
+        let ledger = threads.ledger().clone();
+        Some(Self::owning(Lent { executor: threads.assign(Location::caller()), ledger, threads: 1 }).shared())
+    }
+
+    /// Whether this thread is an event loop on which `block()` is refused.
+    #[doc(alias = "isInNonBlockingThread")]
+    pub fn in_non_blocking_thread() -> bool {
+        tokio::runtime::worker_index().is_some()
+    }
+
+    /// A snapshot of its threads and jobs.
+    pub fn metrics(&self) -> SchedulerMetrics {
+        self.threads.as_ref().map(|threads| threads.ledger().metrics(threads.thread_count())).unwrap_or_default()
+    }
+
+    /// Calls `hook`, on a thread of the library's, once for each stall of this scheduler's event loops, while it is still
+    /// going on. Other schedulers never stall. With or without a hook, stalls are logged through `tracing` at level WARN,
+    /// at most once in 5 seconds for each scheduler.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # use std::time::Duration;
+    /// let (report, stalls) = std::sync::mpsc::channel();
+    /// let nio = Scheduler::event_loop("nio").threads(1).stall_threshold(Duration::from_millis(10)).build()?;
+    /// nio.on_stall(move |stall| _ = report.send(stall.clone()));
+    ///
+    /// let (_release, blocked) = std::sync::mpsc::channel::<()>();
+    /// nio.schedule(move || _ = blocked.recv())?;
+    /// assert_eq!(stalls.recv()?.thread, "nio-1");
+    /// # ok(())
+    /// ```
+    #[doc(alias = "BlockHound")]
+    pub fn on_stall(&self, hook: impl Fn(&Stall) + Send + Sync + 'static) {
+        if let Some(detector) = self.threads.as_ref().and_then(|threads| threads.detector()) {
+            detector.add_hook(Arc::new(hook));
+        }
     }
 
     /// Event loops of your own, whose threads are named `name-1`, `name-2` and so on.
@@ -109,7 +256,8 @@ impl Scheduler {
 
     /// The workers of a tokio runtime, which needs its timers enabled. The runtime stays yours to shut down.
     pub fn from_handle(handle: Handle) -> Self {
-        Self::owning(OnRuntime(handle)).shared()
+        let (ledger, threads) = (Ledger::new("tokio"), handle.metrics().num_workers());
+        Self::owning(Lent { executor: Arc::new(OnRuntime(handle, Some(ledger.clone()))), ledger, threads }).shared()
     }
 
     /// Stops the threads without waiting for them. A call that is running finishes; subscriptions that still need
@@ -117,7 +265,23 @@ impl Scheduler {
     ///
     /// It does nothing to the shared schedulers or to one made by [`from_handle`](Self::from_handle).
     pub fn dispose(&self) {
-        self.threads.iter().filter(|_| !self.shared).for_each(|threads| threads.dispose());
+        if self.close() {
+            self.threads.iter().for_each(|threads| threads.stop());
+        }
+    }
+
+    /// Takes no more new work. Returns false if it ignores disposal.
+    pub(crate) fn close(&self) -> bool {
+        self.threads.as_ref().filter(|_| !self.shared).inspect(|threads| threads.ledger().close()).is_some()
+    }
+
+    /// Waits until it is closed and, with `and_empty`, has no job left.
+    pub(crate) fn closed(&self, and_empty: bool) -> impl Future<Output = ()> + use<> {
+        self.threads.as_ref().map_or_else(Arc::default, |threads| threads.ledger().clone()).closed(and_empty)
+    }
+
+    pub(crate) fn discards(&self) -> bool {
+        self.threads.as_ref().is_some_and(|threads| threads.discards() && !threads.ledger().is_closed())
     }
 
     fn owning(threads: impl Threads) -> Self {
@@ -129,20 +293,15 @@ impl Scheduler {
     }
 
     fn shared_loops(name: &str, threads: usize) -> Self {
-        Self::owning(EventLoops::start(name, threads, false).expect("the system starts a thread")).shared()
+        Self::new_parallel(name, threads).expect("the system starts a thread").shared()
     }
 
-    pub(crate) fn is_immediate(&self) -> bool {
-        self.threads.is_none()
-    }
-
-    /// Has the segment of `scope` polled on this scheduler. Returns false for `immediate`.
-    pub(crate) fn place(&self, scope: &mut Scope<'_>) -> bool {
-        self.executor(scope.context()).map(|executor| scope.place_on(executor)).is_some()
-    }
-
-    fn executor(&self, context: &Context) -> Option<Arc<dyn Executor>> {
-        let executor = self.threads.clone()?.assign();
+    pub(crate) fn executor(
+        &self,
+        context: &Context,
+        location: &'static Location<'static>,
+    ) -> Option<Arc<dyn Executor>> {
+        let executor = self.threads.clone()?.assign(location);
         Some(match context.get::<Substitutes>() {
             Some(substitutes) if executor.is_for_blocking() => substitutes.blocking.clone(),
             Some(substitutes) => substitutes.non_blocking.clone(),
@@ -160,38 +319,30 @@ impl From<&Scheduler> for Scheduler {
 
 impl fmt::Debug for Scheduler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Scheduler({})", self.threads.as_ref().map_or("immediate", |threads| threads.name()))
+        write!(f, "Scheduler({})", self.threads.as_ref().map_or("immediate", |threads| &threads.ledger().name))
     }
 }
 
 /// Where a subscription without a scheduler goes on: this thread's event loop or runtime, or else `parallel`.
+#[track_caller]
 pub(crate) fn ambient() -> Arc<dyn Executor> {
+    let location = Location::caller();
     // A loop that is inside `block()` may be waiting for this very task.
     event_loop::current()
         .filter(|_| !blocking::is_blocking_its_loop())
-        .or_else(|| runtime::callers().map(|handle| Arc::new(OnRuntime(handle)) as _))
-        .or_else(|| Scheduler::parallel().executor(&Context::new()))
+        .or_else(|| runtime::callers().map(|handle| Arc::new(OnRuntime(handle, None)) as _))
+        .or_else(|| Scheduler::parallel().executor(&Context::new(), location))
         .expect("`parallel` has threads")
 }
 
 pub(crate) fn on_event_loop() -> bool {
-    tokio::runtime::worker_index().is_some() || event_loop::current().is_some()
+    tokio::runtime::worker_index().is_some() || event_loop::is_current()
 }
 
 #[cfg(test)]
 impl Scheduler {
     /// For the loom models, whose threads are not real ones.
     pub(crate) fn of_executor(executor: Arc<dyn Executor>) -> Self {
-        struct Given(Arc<dyn Executor>);
-        impl Threads for Given {
-            fn name(&self) -> &str {
-                "model"
-            }
-            fn assign(self: Arc<Self>) -> Arc<dyn Executor> {
-                self.0.clone()
-            }
-            fn dispose(&self) {}
-        }
-        Self::owning(Given(executor))
+        Self::owning(Lent { executor, ledger: Ledger::new("model"), threads: 1 })
     }
 }

@@ -1,6 +1,7 @@
 //! tokio runtimes: the library's own, and the user's as an executor.
 
-use super::{Threads, pool};
+use super::ledger::Ledger;
+use super::pool;
 use crate::protocol::{Executor, Runner};
 use std::sync::{Arc, OnceLock};
 use tokio::runtime::{Builder, Handle, Runtime};
@@ -25,26 +26,17 @@ pub fn with_any<R>(f: impl FnOnce() -> R) -> R {
 }
 
 /// The workers of a runtime.
-pub struct OnRuntime(pub Handle);
+pub struct OnRuntime(pub Handle, pub Option<Arc<Ledger>>);
 
 impl Executor for OnRuntime {
     fn spawn(&self, runner: Runner) {
-        self.0.spawn(runner);
+        match &self.1 {
+            Some(ledger) => ledger.enroll(runner).into_iter().for_each(|job| drop(self.0.spawn(job))),
+            None => drop(self.0.spawn(runner)),
+        }
     }
 
     fn refuge(&self) -> Option<Arc<dyn Executor>> {
         Some(pool::spare())
     }
-}
-
-impl Threads for OnRuntime {
-    fn name(&self) -> &str {
-        "tokio"
-    }
-
-    fn assign(self: Arc<Self>) -> Arc<dyn Executor> {
-        self
-    }
-
-    fn dispose(&self) {}
 }

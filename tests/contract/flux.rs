@@ -116,7 +116,8 @@ entries! { "Flux", std::convert::identity, up;
         sample(TICK); sample_when(other()); sample_first(TICK); sample_first_when(|_| other()); sample_timeout(|_| other());
         elapsed(); timestamp().map(|(_, item)| item); timed().map(|timed| timed.value);
 
-        publish_on(here()); publish_on_with_prefetch(here(), 1); subscribe_on(here()); cancel_on(here());
+        parallel().run_on(here()).sequential().sort(); parallel_rails(3).concat_map(pair).ordered_by(Ord::cmp);
+publish_on(here()); publish_on_with_prefetch(here(), 1); subscribe_on(here()); cancel_on(here());
         do_first(|| ()); do_on_subscribe(|| ()); do_on_next(|_| ()); do_on_each(|_| ()); do_on_error(|_| ());
         do_on_complete(|| ()); do_on_cancel(|| ()); do_on_terminate(|| ()); do_after_terminate(|| ()); do_finally(|_| ());
         log("contract"); checkpoint("contract");

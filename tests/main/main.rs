@@ -15,9 +15,12 @@ mod hot;
 #[cfg(feature = "testing")]
 mod kit;
 mod laws;
+mod pools;
+mod rails;
 #[cfg(feature = "testing")]
 mod retries;
 mod schedulers;
+mod stalls;
 mod support;
 mod threads;
 mod time;

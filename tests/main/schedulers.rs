@@ -1,37 +1,18 @@
 //! Pools and event loops.
 
 use crate::support::*;
-use monoflux::{ErrorKind, Flux, Mono, Scheduler};
+use monoflux::{ErrorKind, Mono, Scheduler};
+
+fn fixed() -> Scheduler {
+    Scheduler::pool("fixed").core_threads(1).build().unwrap()
+}
+
+fn lent() -> Scheduler {
+    Scheduler::from_executor(|work| drop(std::thread::spawn(work)))
+}
 
 fn pool(threads: usize) -> Scheduler {
     Scheduler::new_bounded_elastic("pool", threads, 1000)
-}
-
-#[test]
-fn no_job_waits_behind_a_busy_thread_while_another_is_free() {
-    let (pool, latch) = (pool(2), Latch::new());
-    latch.call().subscribe_on(&pool).subscribe(drop);
-    latch.wait_until_entered(1);
-    let others = Flux::range(1, 5).flat_map(move |_| Mono::from_fn(|| std::thread::sleep(ms(10))).subscribe_on(&pool));
-    assert_eq!(guarded(|| others.collect_list().block()).unwrap().len(), 5);
-    latch.open();
-}
-
-#[test]
-fn an_idle_subscription_holds_no_thread() {
-    let pool = pool(1);
-    let idle: Vec<_> = (0..100).map(|_| Mono::<i32>::never().subscribe_on(&pool).subscribe(drop)).collect();
-    assert_eq!(guarded(move || Mono::just(1).subscribe_on(&pool).subscribe_on(&pool).block()).unwrap(), 1);
-    idle.iter().for_each(monoflux::Disposable::dispose);
-}
-
-#[test]
-fn endless_subscriptions_share_fewer_threads() {
-    let (pool, thousandths) = (pool(2), Log::new());
-    let subscribe = |_| endless().publish_on(&pool).filter(|&n| n == 1000).subscribe(thousandths.pusher());
-    let subscriptions: Vec<_> = (0..3).map(subscribe).collect();
-    assert_eq!(thousandths.wait_for(3), [1000; 3]);
-    subscriptions.iter().for_each(monoflux::Disposable::dispose);
 }
 
 #[test]
@@ -57,7 +38,7 @@ fn a_full_pool_rejects_the_last_subscriber_only_and_recovers() {
 
 #[test]
 fn a_timeout_does_not_wait_for_a_blocking_call_whose_late_value_is_dropped() {
-    for scheduler in [pool(1), event_loop("a")] {
+    for scheduler in [pool(1), fixed(), lent(), event_loop("a")] {
         let (latch, drops) = (Latch::new(), Log::new());
         let log = drops.clone();
         let call = latch.call().map(move |()| Tracked(log)).subscribe_on(scheduler).timeout(ms(300));
@@ -71,7 +52,7 @@ fn a_timeout_does_not_wait_for_a_blocking_call_whose_late_value_is_dropped() {
 #[test]
 fn disposing_waits_for_nothing_and_fails_those_who_wait() {
     let blockable = Scheduler::event_loop("b").threads(1).allow_block().build().unwrap();
-    for scheduler in [pool(1), event_loop("a"), blockable] {
+    for scheduler in [pool(1), fixed(), lent(), event_loop("a"), blockable] {
         let (latch, errors) = (Latch::new(), Log::new());
         let watch = |mono: Mono<()>| {
             let push = errors.pusher();

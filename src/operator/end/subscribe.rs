@@ -1,7 +1,7 @@
 //! A subscription that runs by itself and calls back.
 
 use crate::error::{Error, Result};
-use crate::protocol::{Caller, Context, Job, Publisher, Scope, Source, Task, Turn};
+use crate::protocol::{Caller, Context, Job, Publisher, Purpose, Scope, Source, Task, Turn};
 use crate::scheduler;
 use crate::sync::{AtomicBool, Ordering::Relaxed};
 use futures::FutureExt;
@@ -53,6 +53,7 @@ pub fn report_failure(end: Result<()>) {
     }
 }
 
+#[track_caller]
 pub fn subscribe<T>(
     publisher: impl Publisher<T>,
     context: &Context,
@@ -73,15 +74,17 @@ pub fn subscribe<T>(
 }
 
 /// Polls `task` on this thread until it has to wait, and leaves the rest to the thread's runtime.
+#[track_caller]
 pub fn start_here(task: &Arc<Task>) {
-    let Some(mut runner) = task.new_runner(None, false) else { return };
+    let Some(mut runner) = task.new_runner(None, Purpose::Companion) else { return };
     let yielded = Arc::new(Yielded::default());
     let waker = Waker::from(yielded.clone());
     let mut since = None;
     while runner.poll_unpin(&mut std::task::Context::from_waker(&waker)).is_pending() {
         let patience = if scheduler::on_event_loop() { PATIENCE_OF_AN_EVENT_LOOP } else { PATIENCE };
         if !yielded.0.swap(false, Relaxed) || since.get_or_insert_with(Instant::now).elapsed() > patience {
-            return task.run_on(&*scheduler::ambient());
+            let ambient = scheduler::ambient();
+            return task.new_runner(None, Purpose::Companion).into_iter().for_each(|runner| ambient.spawn(runner));
         }
     }
 }

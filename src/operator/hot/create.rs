@@ -4,7 +4,7 @@ use super::Hub;
 use super::reader::Reader;
 use crate::error::Error;
 use crate::operator::end::CancelOnDrop;
-use crate::protocol::{BoxSource, Home, Job, Scope, SignalType, Sink, Source, Stop, Task, Turn};
+use crate::protocol::{BoxSource, Home, Job, Purpose, Scope, SignalType, Sink, Source, Stop, Task, Turn};
 use crate::scheduler::runtime;
 use crate::sync::{AtomicUsize, Ordering::Relaxed};
 use std::pin::Pin;
@@ -32,7 +32,9 @@ pub fn create<T: Send + 'static>(
         return BoxSource::new(created);
     };
     let task = Task::new(Producer { produce: Some(Box::new(produce)), hub: hub.clone() });
-    task.run_on(&**executor);
+    // Behind a home, the subscription has been admitted already.
+    let purpose = if scope.home().is_some() { Purpose::Companion } else { Purpose::NewWork };
+    task.new_runner(None, purpose).into_iter().for_each(|runner| executor.spawn(runner));
     if let Some(home) = scope.home().filter(|home| home.executor().refuge().is_some()) {
         runtime::library().spawn(rescue(Arc::downgrade(&task), hub, created.polls.clone(), home.clone()));
     }

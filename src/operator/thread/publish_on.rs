@@ -3,11 +3,11 @@
 use super::head::Head;
 use super::{Demand, Local, Receiver, link};
 use crate::protocol::{BoxSource, Operator, Publisher, Scope, Source};
-use crate::scheduler::Scheduler;
+use crate::scheduler::Target;
 
 #[derive(Clone)]
 pub struct PublishOn {
-    pub scheduler: Scheduler,
+    pub target: Target,
     pub prefetch: usize,
 }
 
@@ -21,7 +21,7 @@ impl<T: Send + 'static> Operator<T> for PublishOn {
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let subscribe = |scope: &mut Scope<'_>| BoxSource::new(upstream.subscribe(scope));
-        if self.scheduler.is_immediate() {
+        if self.target.is_immediate() {
             return Local::Boxed(subscribe(scope));
         }
         let (mut above, origin) = scope.above_cut();
@@ -30,14 +30,14 @@ impl<T: Send + 'static> Operator<T> for PublishOn {
             Some(home) => home.admit(receiver.task()),
             None => receiver.task().run_on(&*origin),
         }
-        self.scheduler.place(scope);
+        self.target.place(scope);
         Local::Fused(Head::new(receiver))
     }
 
     fn announce(&self, scope: &mut Scope<'_>) -> bool {
-        if !self.scheduler.is_immediate() {
+        if !self.target.is_immediate() {
             scope.above_cut();
         }
-        self.scheduler.place(scope)
+        self.target.place(scope)
     }
 }

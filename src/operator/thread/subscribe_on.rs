@@ -4,14 +4,14 @@ use super::Local;
 use super::head::Head;
 use crate::error::Error;
 use crate::protocol::{BoxSource, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
-use crate::scheduler::Scheduler;
+use crate::scheduler::Target;
 use pin_project::pin_project;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;
 use std::task::Poll;
 
 #[derive(Clone)]
-pub struct SubscribeOn(pub Scheduler);
+pub struct SubscribeOn(pub Target);
 
 impl<T: Send + 'static> Operator<T> for SubscribeOn {
     type Out = T;

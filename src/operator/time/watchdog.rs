@@ -32,8 +32,9 @@ pub fn guard<T: Send + 'static>(
     watch.arm(&mut watch.state.lock());
     let answering = BoxSource::new(Answering { upstream, watch: watch.clone() });
     let receiver = link(answering, if single { Demand::Single } else { Demand::FirstAhead });
-    home.admit(receiver.task());
+
     let dog = runtime::library().spawn(watch.clone().keep_time(receiver.task().clone(), home.clone()));
+    home.admit(receiver.task());
     BoxSource::new(Guarded { receiver, watch, taken: 0, dog: dog.abort_handle() })
 }
 

@@ -1,0 +1,140 @@
+//! From rails back to one stream.
+
+use super::{ParallelFlux, Plan};
+use crate::error::Error;
+use crate::flux::GroupedFlux;
+use crate::operator::batch::Group;
+use crate::operator::end::Disposable;
+use crate::operator::flatten::rules::delay_errors;
+use crate::protocol::{Flux, Mono, Shareable};
+use std::cmp::Ordering;
+
+/// # Joining the rails
+///
+/// An error of a rail cancels the others. An error of the source follows the items that it made.
+impl<T: Send + 'static> ParallelFlux<T> {
+    fn join<U: Send + 'static>(self, combine: impl Fn(Vec<Flux<T>>) -> Flux<U> + Send + Sync + 'static) -> Flux<U> {
+        let subscribe = move || {
+            let Plan { feeder, rails } = (self.plan)();
+            let failure = feeder.then_many(Flux::empty()).results().boxed();
+            Flux::merge([failure, combine(rails).map(Ok).boxed()]).lift(delay_errors())
+        };
+        Flux::defer(subscribe).boxed()
+    }
+
+    /// Emits the items of all rails as they come.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::range(1, 3).parallel().sequential().count().block()?, 3);
+    /// # ok(())
+    /// ```
+    pub fn sequential(self) -> Flux<T> {
+        self.join(|rails| Flux::merge(rails).boxed())
+    }
+
+    /// Merges rails that are each in the order of `compare` into one stream in that order.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let squares = Flux::range(1, 4).parallel().run_on(Scheduler::parallel()).map(|n| n * n);
+    /// assert_eq!(squares.ordered_by(Ord::cmp).collect_list().block()?, [1, 4, 9, 16]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("ordered"))]
+    pub fn ordered_by(self, compare: impl FnMut(&T, &T) -> Ordering + Shareable) -> Flux<T> {
+        self.join(move |rails| Flux::merge_comparing_by(rails, compare.clone()))
+    }
+
+    /// Sorts each rail when it has completed, and merges them.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::from_iter([3, 1, 2]).parallel().sorted_by(Ord::cmp).collect_list().block()?, [1, 2, 3]);
+    /// # ok(())
+    /// ```
+    #[doc(alias("sorted"))]
+    pub fn sorted_by(self, compare: impl FnMut(&T, &T) -> Ordering + Shareable) -> Flux<T> {
+        self.collect_sorted_list_by(compare).flat_map_iter(|items| items).boxed()
+    }
+
+    /// All items in the order of `compare`; each rail sorts its own.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::from_iter([3, 1, 2]).parallel().collect_sorted_list_by(Ord::cmp).block()?, [1, 2, 3]);
+    /// # ok(())
+    /// ```
+    pub fn collect_sorted_list_by(self, compare: impl FnMut(&T, &T) -> Ordering + Shareable) -> Mono<Vec<T>> {
+        let on_rail = compare.clone();
+        // The standard sort finds the sorted runs, and only merges them.
+        let runs = self.transform_groups(|rail| rail.collect_sorted_list_by(on_rail)).sequential();
+        runs.flat_map_iter(|run| run).collect_sorted_list_by(compare).boxed()
+    }
+
+    /// Reduces each rail, and then their results; empty if there is no item. `combine` must not depend on order.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert_eq!(Flux::range(1, 4).parallel().reduce(|a, b| a + b).block()?, 10);
+    /// # ok(())
+    /// ```
+    pub fn reduce(self, combine: impl FnMut(T, T) -> T + Shareable) -> Mono<T> {
+        let on_rail = combine.clone();
+        self.transform_groups(|rail| rail.reduce(on_rail)).sequential().reduce(combine).boxed()
+    }
+
+    /// Drops the items, and gives `()` when all rails have completed.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// assert!(Flux::range(1, 4).parallel().then().block().is_ok());
+    /// ```
+    pub fn then(self) -> Mono<()> {
+        self.transform_groups(Flux::then).sequential().then().boxed()
+    }
+
+    /// Emits each rail as a `Flux` whose key is its number. They are fed for as long as this stays subscribed.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let counts = Flux::range(1, 4).parallel_rails(2).groups().flat_map(Flux::count);
+    /// assert_eq!(counts.reduce(|a, b| a + b).block()?, 4);
+    /// # ok(())
+    /// ```
+    pub fn groups(self) -> Flux<GroupedFlux<usize, T>> {
+        self.join(|rails| Flux::from_iter(rails).index().map(|(index, rail)| Group::flux(index, rail)).boxed())
+    }
+
+    /// Starts the rails, each of which calls its own clone of `on_next`; see [`Flux::subscribe`].
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let (send, seen) = std::sync::mpsc::channel();
+    /// Flux::range(1, 3).parallel().run_on(Scheduler::parallel()).subscribe(move |n| send.send(n).unwrap());
+    /// assert_eq!(seen.iter().sum::<i32>(), 6);
+    /// ```
+    #[track_caller]
+    pub fn subscribe(self, on_next: impl FnMut(T) + Shareable) -> Disposable {
+        self.map(on_next).then().subscribe(drop)
+    }
+
+    /// Like [`subscribe`](Self::subscribe), with callbacks that are called once for all rails together.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let (send, completed) = std::sync::mpsc::channel();
+    /// Flux::range(1, 3).parallel().subscribe_all(drop, drop, move || send.send(true).unwrap());
+    /// assert!(completed.recv()?);
+    /// # ok(())
+    /// ```
+    #[track_caller]
+    pub fn subscribe_all(
+        self,
+        on_next: impl FnMut(T) + Shareable,
+        on_error: impl FnOnce(Error) + Send + 'static,
+        on_complete: impl FnOnce() + Send + 'static,
+    ) -> Disposable {
+        self.map(on_next).then().subscribe_all(drop, on_error, on_complete)
+    }
+}

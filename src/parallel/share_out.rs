@@ -1,0 +1,161 @@
+//! The queue from which rails take their work.
+
+use super::Plan;
+use crate::protocol::Flux;
+use crate::sync::Mutex;
+use futures::{Sink, Stream};
+use std::collections::VecDeque;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+const ITEMS_PER_RAIL: usize = 256;
+
+/// A rail takes more items at once while a batch takes less than this, so that cheap items share a lock and dear ones
+/// never wait behind each other.
+const BATCH_TIME: Duration = Duration::from_micros(100);
+const MAX_BATCH: usize = 64;
+
+pub(super) fn plan<T: Send + 'static>(source: Flux<T>, rails: usize) -> Plan<T> {
+    let state = State {
+        items: VecDeque::new(),
+        closed: false,
+        feeder: None,
+        waiting: vec![None; rails],
+        any_waiting: false,
+        rails_left: rails,
+    };
+    let queue = Arc::new(Queue { state: Mutex::new(state), capacity: rails.saturating_mul(ITEMS_PER_RAIL) });
+    let rail = |index| {
+        Flux::from_stream(Taker { queue: queue.clone(), index, batch: 1, took_at: None })
+            .flat_map_iter(|batch| batch)
+            .boxed()
+    };
+    let rails = (0..rails).map(rail).collect();
+    let unwanted = |error: &crate::Error| error.downcast_ref::<NoRailLeft>().is_some();
+    Plan { rails, feeder: source.forward(Feeder(queue)).on_error_complete_if(unwanted).flux().boxed() }
+}
+
+struct Queue<T> {
+    state: Mutex<State<T>>,
+    capacity: usize,
+}
+
+struct State<T> {
+    items: VecDeque<T>,
+    closed: bool,
+    feeder: Option<Waker>,
+    waiting: Vec<Option<Waker>>,
+    any_waiting: bool,
+    rails_left: usize,
+}
+
+impl<T> Queue<T> {
+    fn change_and_wake_rails(&self, change: impl FnOnce(&mut State<T>)) {
+        let mut state = self.state.lock();
+        change(&mut state);
+        if std::mem::take(&mut state.any_waiting) {
+            let wakers: Vec<_> = state.waiting.iter_mut().filter_map(Option::take).collect();
+            drop(state);
+            wakers.into_iter().for_each(Waker::wake);
+        }
+    }
+}
+
+#[derive(Debug)]
+struct NoRailLeft;
+
+impl std::fmt::Display for NoRailLeft {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("every rail has ended")
+    }
+}
+
+impl std::error::Error for NoRailLeft {}
+
+struct Feeder<T>(Arc<Queue<T>>);
+
+impl<T> Sink<T> for Feeder<T> {
+    type Error = NoRailLeft;
+
+    fn poll_ready(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), NoRailLeft>> {
+        let mut state = self.0.state.lock();
+        match (state.rails_left, state.items.len() < self.0.capacity) {
+            (0, _) => Poll::Ready(Err(NoRailLeft)),
+            (_, true) => Poll::Ready(Ok(())),
+            (_, false) => {
+                state.feeder = Some(cx.waker().clone());
+                Poll::Pending
+            }
+        }
+    }
+
+    fn start_send(self: Pin<&mut Self>, item: T) -> Result<(), NoRailLeft> {
+        self.0.change_and_wake_rails(|state| state.items.push_back(item));
+        Ok(())
+    }
+
+    /// This is when the source waits, and the last rail may end meanwhile.
+    fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), NoRailLeft>> {
+        let mut state = self.0.state.lock();
+        state.feeder = Some(cx.waker().clone());
+        Poll::Ready(if state.rails_left == 0 { Err(NoRailLeft) } else { Ok(()) })
+    }
+
+    fn poll_close(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Result<(), NoRailLeft>> {
+        Poll::Ready(Ok(()))
+    }
+}
+
+/// However the source ends, the rails finish what it made.
+impl<T> Drop for Feeder<T> {
+    fn drop(&mut self) {
+        self.0.change_and_wake_rails(|state| state.closed = true);
+    }
+}
+
+struct Taker<T> {
+    queue: Arc<Queue<T>>,
+    index: usize,
+    batch: usize,
+    took_at: Option<Instant>,
+}
+
+impl<T> Stream for Taker<T> {
+    type Item = Vec<T>;
+
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Vec<T>>> {
+        let Self { queue, index, batch, took_at } = self.get_mut();
+        let now = Instant::now();
+        match took_at.take().map(|at| now - at) {
+            Some(took) if took < BATCH_TIME / 2 => *batch = (*batch * 2).min(MAX_BATCH),
+            Some(took) if took > BATCH_TIME => *batch = 1,
+            _ => {}
+        }
+        let mut state = queue.state.lock();
+        if state.items.is_empty() && !state.closed {
+            (state.waiting[*index], state.any_waiting) = (Some(cx.waker().clone()), true);
+            return Poll::Pending;
+        }
+        let count = state.items.len().div_ceil(state.waiting.len()).min(*batch);
+        let items: Vec<T> = state.items.drain(..count).collect();
+        let has_room = state.items.len() <= queue.capacity / 2 && state.items.len() + count > queue.capacity / 2;
+        let feeder = state.feeder.take_if(|_| has_room);
+        drop(state);
+        feeder.into_iter().for_each(Waker::wake);
+        *took_at = Some(now);
+        Poll::Ready((count > 0).then_some(items))
+    }
+}
+
+impl<T> Drop for Taker<T> {
+    fn drop(&mut self) {
+        let mut state = self.queue.state.lock();
+        state.rails_left -= 1;
+        let is_last = state.rails_left == 0;
+        let feeder = state.feeder.take_if(|_| is_last);
+        drop(state);
+        feeder.into_iter().for_each(Waker::wake);
+    }
+}

@@ -1,0 +1,140 @@
+//! Threads that may block, all serving one queue, so that no job waits behind a busy thread while another is free.
+
+mod builder;
+mod job;
+mod workers;
+
+pub use builder::{PoolBuilder, RejectionPolicy};
+pub use workers::Origin;
+
+use super::ledger::{Enrolled, Ledger};
+use super::{Threads, on_event_loop, runtime};
+use crate::protocol::{Executor, Runner};
+use job::PoolJob;
+use std::panic::Location;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+use workers::Workers;
+
+const SPARE_THREADS: usize = 512;
+
+/// The threads on which a subscription learns that its own scheduler has refused it, or is too busy for it.
+pub fn spare() -> Arc<dyn Executor> {
+    static SPARE: LazyLock<Arc<Pool>> = LazyLock::new(|| {
+        let mut pool = Pool::new(
+            Ledger::new("monoflux-spare"),
+            Settings::elastic(SPARE_THREADS, usize::MAX),
+            Origin::Own("monoflux-spare-".into()),
+        );
+        pool.is_spare = true;
+        Arc::new(pool)
+    });
+    SPARE.clone()
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub core_threads: usize,
+    pub max_threads: usize,
+    pub queue_capacity: usize,
+    pub keep_alive: Duration,
+    /// Whether it grows to `max_threads` before it queues, rather than after the queue is full.
+    pub grows_first: bool,
+    pub policy: RejectionPolicy,
+}
+
+impl Settings {
+    pub fn elastic(max_threads: usize, queue_capacity: usize) -> Self {
+        let (keep_alive, policy) = (Duration::from_secs(60), RejectionPolicy::Abort);
+        Self { core_threads: 0, max_threads, queue_capacity, keep_alive, grows_first: true, policy }
+    }
+}
+
+/// A handle on a pool. Dropping it stops the threads.
+pub struct Pool {
+    workers: Arc<Workers>,
+    ledger: Arc<Ledger>,
+    is_spare: bool,
+}
+
+impl Pool {
+    pub fn new(ledger: Arc<Ledger>, settings: Settings, origin: Origin) -> Self {
+        Self { workers: Workers::new(settings, origin), ledger, is_spare: false }
+    }
+
+    /// Queues `job`, or deals with it by the policy if it is new work and the pool is full.
+    pub fn submit(&self, job: Enrolled, location: Option<&'static Location<'static>>) {
+        let (is_new_work, Settings { max_threads, queue_capacity, policy, .. }) =
+            (job.runner.is_new_work(), self.workers.settings);
+        let Some(job) = PoolJob::new(job, &self.workers, location) else { return };
+        let mut state = self.workers.lock();
+        if !is_new_work || self.workers.has_room(&state) {
+            return self.workers.enqueue(state, job);
+        }
+        let full = format!("is full: {max_threads} threads and {queue_capacity} queued jobs");
+        match policy {
+            RejectionPolicy::CallerRuns if !on_event_loop() => {
+                let claimed = job.withdraw(&mut state);
+                drop(state);
+                runtime::with_any(|| job.run(claimed));
+            }
+            RejectionPolicy::CallerRuns | RejectionPolicy::Wait => self.workers.enqueue(state, job),
+            RejectionPolicy::DiscardOldest if state.new_work > 0 && queue_capacity > 0 => {
+                let oldest = state.take_oldest_new_work();
+                self.workers.enqueue(state, job);
+                oldest.into_iter().for_each(|oldest| oldest.reject(&format!("{full}, and discarded the oldest")));
+            }
+            _ => {
+                let job = job.withdraw(&mut state);
+                drop(state);
+                job.into_iter().for_each(|job| job.reject(&full));
+            }
+        }
+    }
+
+    pub fn stop(&self) {
+        self.workers.stop();
+    }
+}
+
+impl Executor for Pool {
+    fn spawn(&self, runner: Runner) {
+        self.ledger.enroll(runner).into_iter().for_each(|job| self.submit(job, None));
+    }
+
+    fn refuge(&self) -> Option<Arc<dyn Executor>> {
+        (!self.is_spare).then(spare)
+    }
+
+    fn is_for_blocking(&self) -> bool {
+        true
+    }
+}
+
+impl Threads for Pool {
+    fn ledger(&self) -> &Arc<Ledger> {
+        &self.ledger
+    }
+
+    fn assign(self: Arc<Self>, _: &'static Location<'static>) -> Arc<dyn Executor> {
+        self
+    }
+
+    fn thread_count(&self) -> usize {
+        self.workers.lock().threads
+    }
+
+    fn discards(&self) -> bool {
+        matches!(self.workers.settings.policy, RejectionPolicy::Discard | RejectionPolicy::DiscardOldest)
+    }
+
+    fn stop(&self) {
+        self.workers.stop();
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.workers.stop();
+    }
+}

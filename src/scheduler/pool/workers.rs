@@ -1,0 +1,208 @@
+//! A pool's queue, and the threads that serve it.
+
+use super::Settings;
+use super::job::PoolJob;
+use crate::scheduler::ledger::Enrolled;
+use crate::scheduler::runtime;
+use slab::Slab;
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+type Work = Box<dyn FnOnce() + Send>;
+
+/// Where a pool gets its threads.
+pub enum Origin {
+    /// It starts them, with this prefix before their number.
+    Own(String),
+    /// The one thread of an event loop: its name, and what it calls first.
+    EventLoop(String, Box<dyn Fn() + Send + Sync>),
+    /// Another executor's, for as long as there is work.
+    Borrowed(Box<dyn Fn(Work) + Send + Sync>),
+}
+
+pub struct Workers {
+    pub settings: Settings,
+    origin: Origin,
+    state: Mutex<State>,
+    work_arrived: Condvar,
+}
+
+#[derive(Default)]
+pub struct State {
+    queue: VecDeque<Arc<PoolJob>>,
+    /// Only this counts towards the queue's capacity: a wake-up is never refused.
+    pub new_work: usize,
+    withdrawn: usize,
+    /// The jobs that have started and are not over, so that `stop` reaches the idle ones too.
+    pub waiting: Slab<Arc<PoolJob>>,
+    pub threads: usize,
+    busy: usize,
+    sleeping: usize,
+    /// Whether a thread is on its way to the queue. That one calls the next, so a burst costs few system calls.
+    called: bool,
+    threads_started: usize,
+    pub stopped: bool,
+}
+
+impl State {
+    pub fn take_oldest_new_work(&mut self) -> Option<Enrolled> {
+        let oldest = self.queue.remove(self.queue.iter().position(|job| job.is_new_work())?)?;
+        oldest.withdraw(self)
+    }
+
+    /// Sweeps now and then, so that a stuck pool does not fill up with cancelled jobs.
+    pub fn forget_withdrawn(&mut self) {
+        self.withdrawn += 1;
+        if self.withdrawn > self.queue.len() / 2 {
+            self.withdrawn = 0;
+            self.queue.retain(|job| !job.is_withdrawn());
+        }
+    }
+}
+
+thread_local!(static SERVING: Cell<usize> = const { Cell::new(0) });
+
+impl Workers {
+    pub fn new(settings: Settings, origin: Origin) -> Arc<Self> {
+        Arc::new(Self { settings, origin, state: Mutex::default(), work_arrived: Condvar::new() })
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn has_room(&self, state: &State) -> bool {
+        state.new_work < self.settings.queue_capacity.saturating_add(self.settings.max_threads - state.busy)
+    }
+
+    pub fn enqueue(self: &Arc<Self>, mut state: MutexGuard<'_, State>, job: Arc<PoolJob>) {
+        if state.stopped {
+            let _rejected = job.withdraw(&mut state);
+            return drop(state);
+        }
+        job.mark_queued(&mut state);
+        state.queue.push_back(job);
+        self.call_thread(state);
+    }
+
+    /// For a job that yielded. One of this pool's own threads comes back to the queue next, and so calls nobody.
+    pub fn requeue(self: &Arc<Self>, mut state: MutexGuard<'_, State>, job: Arc<PoolJob>) {
+        if SERVING.get() != Arc::as_ptr(self).addr() {
+            return self.enqueue(state, job);
+        }
+        job.mark_queued(&mut state);
+        state.queue.push_back(job);
+    }
+
+    /// Wakes or starts a thread for the queue, if one is needed and allowed.
+    fn call_thread(self: &Arc<Self>, mut state: MutexGuard<'_, State>) {
+        if state.called || state.queue.is_empty() {
+            return;
+        }
+        if state.sleeping > 0 {
+            state.called = true;
+            drop(state);
+            return self.work_arrived.notify_one();
+        }
+        let Settings { core_threads, max_threads, queue_capacity, grows_first, .. } = self.settings;
+        let may_pass_core = grows_first || state.new_work > queue_capacity;
+        if state.threads < if may_pass_core { max_threads } else { core_threads.max(1) } {
+            // A borrowed thread may never come, so nobody counts on it to call the next.
+            state.called = !matches!(self.origin, Origin::Borrowed(_));
+            state.threads += 1;
+            state.threads_started += 1;
+            let number = state.threads_started;
+            drop(state);
+            self.start_thread(number);
+        }
+    }
+
+    fn start_thread(self: &Arc<Self>, number: usize) {
+        let post = Post(Some(self.clone()));
+        let name = match &self.origin {
+            Origin::Own(prefix) => format!("{prefix}{number}"),
+            Origin::EventLoop(name, _) => name.clone(),
+            Origin::Borrowed(execute) => return execute(Box::new(|| post.take_up())),
+        };
+        // If it cannot start, `post` is dropped.
+        let _ = thread::Builder::new().name(name).spawn(|| post.take_up());
+    }
+
+    fn work(self: &Arc<Self>) {
+        let (_timers, outer) = (runtime::library().enter(), SERVING.replace(Arc::as_ptr(self).addr()));
+        let is_borrowed = matches!(self.origin, Origin::Borrowed(_));
+        if let Origin::EventLoop(_, on_start) = &self.origin {
+            on_start();
+        }
+        let mut state = self.lock();
+        state.called = false;
+        while !state.stopped {
+            if let Some(job) = state.queue.pop_front() {
+                state.busy += 1;
+                let claimed = job.withdraw(&mut state);
+                if is_borrowed {
+                    drop(state)
+                } else {
+                    self.call_thread(state)
+                }
+                job.run(claimed);
+                state = self.lock();
+                state.busy -= 1;
+                continue;
+            }
+            if is_borrowed {
+                break;
+            }
+            state.sleeping += 1;
+            let (guard, wait) =
+                self.work_arrived.wait_timeout(state, self.settings.keep_alive).unwrap_or_else(PoisonError::into_inner);
+            state = guard;
+            state.sleeping -= 1;
+            state.called = false;
+            if wait.timed_out() && state.queue.is_empty() && state.threads > self.settings.core_threads {
+                break;
+            }
+        }
+        state.threads -= 1;
+        SERVING.set(outer);
+    }
+
+    pub fn stop(&self) {
+        let mut state = self.lock();
+        state.stopped = true;
+        self.work_arrived.notify_all();
+        let waiting = std::mem::take(&mut state.waiting);
+        reject(state, waiting.into_iter().map(|(_, job)| job));
+    }
+}
+
+/// Drops the queue's jobs and `others`, which fails their subscribers.
+fn reject(mut state: MutexGuard<'_, State>, others: impl IntoIterator<Item = Arc<PoolJob>>) {
+    let jobs: Vec<_> = std::mem::take(&mut state.queue).into_iter().chain(others).collect();
+    let _rejected: Vec<_> = jobs.iter().filter_map(|job| job.withdraw(&mut state)).collect();
+    drop(state);
+}
+
+/// The place of a thread that was asked for.
+struct Post(Option<Arc<Workers>>);
+
+impl Post {
+    fn take_up(mut self) {
+        self.0.take().into_iter().for_each(|workers| workers.work());
+    }
+}
+
+/// The thread never came. If there is no other, nothing will ever run the queue.
+impl Drop for Post {
+    fn drop(&mut self) {
+        let Some(workers) = &self.0 else { return };
+        let mut state = workers.lock();
+        state.threads -= 1;
+        state.called = false;
+        if state.threads == 0 {
+            reject(state, []);
+        }
+    }
+}
