@@ -1,12 +1,30 @@
 use crate::error::{Error, ErrorKind};
+use crate::operator::flatten::PREFETCH;
 use crate::protocol::{Flux, Publisher};
 use futures::stream;
+use std::collections::VecDeque;
+use std::task::{Context, Poll, ready};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc, watch};
 
+fn batched<T: Send + 'static>(
+    mut receive: impl FnMut(&mut Context<'_>, &mut Vec<T>) -> Poll<usize> + Send + 'static,
+) -> Flux<T, impl Publisher<T>> {
+    let mut waiting = VecDeque::new();
+    Flux::from_stream(stream::poll_fn(move |cx| {
+        if waiting.is_empty() {
+            let mut batch = Vec::from(std::mem::take(&mut waiting));
+            let received = receive(cx, &mut batch);
+            waiting = batch.into();
+            ready!(received);
+        }
+        Poll::Ready(waiting.pop_front())
+    }))
+}
+
 /// # tokio channels
 ///
-/// Each completes when the last sender is dropped.
+/// Each completes when the last sender is dropped. From an mpsc channel, up to 32 waiting items are taken at a time.
 impl<T: Send + 'static> Flux<T> {
     /// Emits what a bounded channel receives. A second subscriber gets an error.
     ///
@@ -20,7 +38,7 @@ impl<T: Send + 'static> Flux<T> {
     /// ```
     #[doc(alias("ReceiverStream"))]
     pub fn from_receiver(mut receiver: mpsc::Receiver<T>) -> Flux<T, impl Publisher<T>> {
-        Self::from_stream(stream::poll_fn(move |cx| receiver.poll_recv(cx)))
+        batched(move |cx, batch| receiver.poll_recv_many(cx, batch, PREFETCH))
     }
 
     /// Emits what an unbounded channel receives. A second subscriber gets an error.
@@ -34,7 +52,7 @@ impl<T: Send + 'static> Flux<T> {
     /// # Ok(()) }
     /// ```
     pub fn from_unbounded_receiver(mut receiver: mpsc::UnboundedReceiver<T>) -> Flux<T, impl Publisher<T>> {
-        Self::from_stream(stream::poll_fn(move |cx| receiver.poll_recv(cx)))
+        batched(move |cx, batch| receiver.poll_recv_many(cx, batch, PREFETCH))
     }
 
     /// Emits what a broadcast receiver gets, and fails with `Overflow` if it has missed any. A second subscriber gets

@@ -86,3 +86,9 @@ pub fn noting_items<T>(is_empty: &mut bool, sink: &mut impl Sink<T>) -> impl Sin
         sink(item)
     }
 }
+
+/// Lets a closure that is passed as `&mut` carry an attribute.
+#[inline(always)]
+pub fn sink_fn<T>(sink: impl FnMut(T) -> ControlFlow<()>) -> impl Sink<T> {
+    sink
+}

@@ -9,7 +9,7 @@ use crate::operator::flatten::PREFETCH;
 use crate::operator::source::publisher;
 use crate::operator::thread::detach;
 use crate::operator::time::timer::{Timer, deadline};
-use crate::protocol::{BoxSource, Flux, Job, Shareable, Sink, Source, Stop, Task, Turn};
+use crate::protocol::{BoxSource, Flux, Job, Shareable, Sink, Source, Stop, Task, Turn, sink_fn};
 use crate::scheduler;
 use crate::sync::Ordering::Acquire;
 use slab::Slab;
@@ -61,7 +61,7 @@ impl<T> Lanes<T> {
 
     #[inline]
     pub fn is_cancelled(&self, lane: usize) -> bool {
-        self.writers[lane].0.is_cancelled()
+        self.traffic.any_cancelled.load(Acquire) && self.writers[lane].0.is_cancelled()
     }
 
     pub fn close(&mut self, lane: usize) {
@@ -148,14 +148,20 @@ impl<I: Send + 'static, T, U, R: FnMut(I, &mut Lanes<T>) -> Option<U>> Demux<I, 
             return self.give_up_if_stalled(if full { PATIENCE_SUBSCRIBED } else { PATIENCE_UNSUBSCRIBED }, turn);
         }
         self.stalled_since = None;
-        let polled = Pin::new(upstream).poll_drain(turn, &mut |item| match route(item, lanes) {
-            Some(lane) => {
-                opened.push_back(lane);
-                Break(())
-            }
-            None if lanes.should_flush() => Break(()),
-            None => Continue(()),
-        });
+        let polled = Pin::new(upstream).poll_drain(
+            turn,
+            &mut sink_fn(
+                #[inline(always)]
+                |item| match route(item, lanes) {
+                    Some(lane) => {
+                        opened.push_back(lane);
+                        Break(())
+                    }
+                    None if lanes.should_flush() => Break(()),
+                    None => Continue(()),
+                },
+            ),
+        );
         let yielded = polled.is_pending() && turn.budget() == 0;
         if !yielded || self.gathering_since.get_or_insert_with(Instant::now).elapsed() >= GATHERING {
             self.gathering_since = None;

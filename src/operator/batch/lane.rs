@@ -21,6 +21,8 @@ pub struct Traffic {
     pub full: AtomicUsize,
     /// Open lanes that someone may still read.
     pub wanted: AtomicUsize,
+    /// Until it is set, the driver need not look at each item's lane.
+    pub any_cancelled: AtomicBool,
     pub driver: AtomicWaker,
 }
 
@@ -141,7 +143,10 @@ impl<T> Drop for Reader<T> {
     fn drop(&mut self) {
         let _unread = self.lane.change(|state| {
             state.dropped = true;
-            self.lane.cancelled.store(state.subscribed, Relaxed);
+            if state.subscribed && state.end.is_none() {
+                self.lane.cancelled.store(true, Relaxed);
+                self.lane.traffic.any_cancelled.store(true, Release);
+            }
             (state.waker.take(), std::mem::take(&mut state.items))
         });
         self.lane.traffic.driver.wake();

@@ -3,15 +3,16 @@
 use super::{Desk, Event};
 use crate::operator::thread::{Local, detach_from_timer};
 use crate::operator::time::timer::Timer;
-use crate::protocol::{Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn};
+use crate::protocol::{Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn, sink_fn};
 use pin_project::pin_project;
 use std::marker::PhantomData;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::task::Poll;
+use tokio::time::Instant;
 
 /// How many items may pass unseen by the timer, from an upstream that is slow but never waits.
-const ITEMS_PER_LOOK_AT_THE_CLOCK: usize = 32;
+const ITEMS_PER_LOOK_AT_THE_CLOCK: usize = 128;
 
 /// Side inputs go first, each until it would wait, but an endless one gives way after this many signals: soon to an
 /// upstream that was waiting, and late to one that is just as ready, so that synchronous sources keep their order.
@@ -111,7 +112,11 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>
             }
             let upstream_is_due =
                 self.side_signals >= if self.upstream_waits { SIDE_SIGNALS_WHILE_WAITING } else { SIDE_SIGNALS };
-            if self.as_mut().fire_timer(turn) || !upstream_is_due && self.as_mut().read_side(turn) {
+            if self.as_mut().fire_timer() {
+                turn.spend(1);
+                continue;
+            }
+            if !upstream_is_due && self.as_mut().read_side(turn) {
                 continue;
             }
             let read = self.as_mut().read_upstream(turn) || upstream_is_due || turn.budget() == 0;
@@ -119,7 +124,11 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>
             // Inputs that are still queued cannot be read before the consumer asks.
             let was_stuck = desk.sides.has_runnable();
             if !read && (!desk.sides.collect_woken(turn) || was_stuck) {
-                return desk.sides.poll_progress(turn);
+                desk.sides.poll_progress(turn);
+                let due = self.active_deadline();
+                if self.as_mut().project().timer.poll_until(due, turn).is_pending() {
+                    return;
+                }
             }
         }
         let mut this = self.project();
@@ -129,17 +138,19 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>
     }
 
     #[inline]
-    fn fire_timer(self: Pin<&mut Self>, turn: Turn<'_>) -> bool {
+    fn active_deadline(&self) -> Option<Instant> {
+        self.desk.due.filter(|_| self.desk.eager_sides || self.desk.waiting.is_empty())
+    }
+
+    /// Only reads the clock; the timer is not set until everything waits.
+    #[inline]
+    fn fire_timer(self: Pin<&mut Self>) -> bool {
+        let is_due = self.active_deadline().is_some_and(|due| due <= Instant::now());
         let this = self.project();
-        let due = this.desk.due.filter(|_| this.desk.eager_sides || this.desk.waiting.is_empty());
-        let Some(rule) = this.rule.as_mut().filter(|_| due.is_some() && this.timer.poll_until(due, turn).is_ready())
-        else {
-            return false;
-        };
+        let Some(rule) = this.rule.as_mut().filter(|_| is_due) else { return false };
         this.desk.fired = this.desk.due.take();
         rule(Event::Timer, this.desk);
         this.desk.fired = None;
-        turn.spend(1);
         true
     }
 
@@ -177,13 +188,21 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>
         }
         desk.upstream_was_read = true;
         let mut items = 0;
-        let polled = upstream.poll_drain(turn, &mut |item| {
-            rule(Event::Item(item), desk);
-            items += 1;
-            let needs_attention =
-                !desk.waiting.is_empty() || desk.end.is_some() || desk.sides.has_runnable() || desk.upstream_paused;
-            if needs_attention || items == ITEMS_PER_LOOK_AT_THE_CLOCK { Break(()) } else { Continue(()) }
-        });
+        let polled = upstream.poll_drain(
+            turn,
+            &mut sink_fn(
+                #[inline(always)]
+                |item| {
+                    rule(Event::Item(item), desk);
+                    items += 1;
+                    let needs_attention = !desk.waiting.is_empty()
+                        || desk.end.is_some()
+                        || desk.sides.has_runnable()
+                        || desk.upstream_paused;
+                    if needs_attention || items == ITEMS_PER_LOOK_AT_THE_CLOCK { Break(()) } else { Continue(()) }
+                },
+            ),
+        );
         *this.upstream_waits = polled.is_pending() && turn.budget() > 0;
         *this.upstream_asked = polled.is_pending() || desk.waiting.is_empty();
         if let Poll::Ready(Some(end)) = polled.map(Stop::into_end) {

@@ -1,23 +1,59 @@
 //! A `Mono` as a future.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::operator::thread::isolate;
-use crate::protocol::{IntoFlux, Mono, Publisher, Source, Tally};
+use crate::operator::thread::Seat;
+use crate::protocol::{IntoFlux, Mono, Publisher, Source, Stop, Tally};
 use crate::scheduler::blocking::root_context;
-use futures::FutureExt;
-use std::future::poll_fn;
-use std::pin::pin;
+use pin_project::pin_project;
+use std::ops::ControlFlow::Continue;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 
-/// Subscribes at its first poll.
 #[inline]
-pub async fn optional_value<T: Send + 'static>(mono: Mono<T, impl Publisher<T>>) -> Result<Option<T>> {
-    let mut source = pin!(isolate(mono.into_flux().0, &root_context(), 0));
-    poll_fn(|cx| source.as_mut().poll_next(Tally::fresh().turn(cx.waker()))).await.transpose()
+pub fn optional_value<T: Send + 'static>(
+    mono: Mono<T, impl Publisher<T>>,
+) -> impl Future<Output = Result<Option<T>>> + Send {
+    Value { recipe: Some(mono.into_flux().0), seat: Seat::vacant(), finish: Ok }
 }
 
 #[inline]
 pub fn required_value<T: Send + 'static>(mono: Mono<T, impl Publisher<T>>) -> impl Future<Output = Result<T>> + Send {
-    optional_value(mono).map(|value| value?.ok_or_else(no_value))
+    Value {
+        recipe: Some(mono.into_flux().0),
+        seat: Seat::vacant(),
+        finish: |value: Option<T>| value.ok_or_else(no_value),
+    }
+}
+
+/// Subscribes at its first poll, in place: copying a subscription costs about as much as running a short one.
+#[pin_project]
+struct Value<P, S: Source, F> {
+    recipe: Option<P>,
+    #[pin]
+    seat: Seat<S>,
+    finish: F,
+}
+
+impl<R, S: Source, P: Publisher<S::Item, Source = S>, F: Fn(Option<S::Item>) -> Result<R>> Future for Value<P, S, F> {
+    type Output = Result<R>;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<R>> {
+        let (mut this, mut value) = (self.project(), None);
+        if let Some(recipe) = this.recipe.take() {
+            this.seat.as_mut().subscribe(recipe, &root_context(), 0);
+        }
+        // A settled `Mono` completes in the same poll in which it gives its value.
+        let polled = this.seat.as_mut().drain(Tally::fresh().turn(cx.waker()), &mut |item| {
+            value = Some(item);
+            Continue(())
+        });
+        if let Stop::Failed(error) = ready!(polled.expect("a future is not polled after it is ready")) {
+            this.seat.set(Seat::vacant());
+            return Poll::Ready(Err(error));
+        }
+        Poll::Ready((this.finish)(value))
+    }
 }
 
 #[cold]

@@ -302,7 +302,7 @@ fn poll_seat<I: Source, const EMIT: bool, const ORDERED: bool>(
 }
 
 /// Fills `buffer`. A full buffer counts as waiting; `flush` queues the inner again when it makes room.
-#[inline]
+#[inline(always)]
 fn read_ahead<I: Source>(
     mut seat: Pin<&mut Seat<I>>,
     turn: Turn<'_>,

@@ -109,8 +109,12 @@ impl<T: Send + 'static> Source for Reader<T> {
             }
             let item = self.taken.pop_front().expect("`poll_take` found one");
             self.make_room();
-            self.announce_room();
+            // Within a batch, a producer that is missed by a hair is seen at the next item or at the pause.
+            if self.taken.is_empty() || self.hub.producer_waits.load(Relaxed) {
+                self.announce_room();
+            }
             if sink(item).is_break() {
+                self.announce_room();
                 return Poll::Ready(Stop::Paused);
             }
         }
