@@ -37,3 +37,8 @@ pub use scheduler::{EventLoopBuilder, PoolBuilder, RejectionPolicy, Scheduler, S
 pub use sinks::Sinks;
 #[cfg(feature = "client")]
 pub use web::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/threads.md")]
+#[doc = include_str!("../docs/hot-streams.md")]
+struct Manual;

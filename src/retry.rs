@@ -205,12 +205,12 @@ impl Retry {
 
     /// Calls `hook` when a retry has been decided on, before its delay.
     pub fn do_before_retry(self, hook: impl Fn(&RetrySignal) + Send + Sync + 'static) -> Self {
-        self.do_before_retry_async(move |signal| Mono::just(hook(signal)))
+        self.do_before_retry_async(at_once(hook))
     }
 
     /// Calls `hook` after the delay, just before the retry.
     pub fn do_after_retry(self, hook: impl Fn(&RetrySignal) + Send + Sync + 'static) -> Self {
-        self.do_after_retry_async(move |signal| Mono::just(hook(signal)))
+        self.do_after_retry_async(at_once(hook))
     }
 
     /// Like [`do_before_retry`](Self::do_before_retry), and waits for the result, whose error ends the retries.
@@ -321,5 +321,13 @@ impl fmt::Debug for Retry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { max_attempts, min_backoff, max_backoff, .. } = self;
         write!(f, "Retry({max_attempts} times, after {min_backoff:?} to {max_backoff:?})")
+    }
+}
+
+/// A plain hook as one that has nothing to wait for.
+fn at_once(hook: impl Fn(&RetrySignal)) -> impl Fn(&RetrySignal) -> Mono<()> {
+    move |signal| {
+        hook(signal);
+        Mono::empty().boxed()
     }
 }

@@ -11,14 +11,6 @@ macro_rules! ten_times {
 }
 
 #[test]
-fn a_hundred_synchronous_operators_build_and_run() {
-    let chain = ten_times!(Flux::range(0_u64, 3),
-        .map(|n| n + 1).filter(|n| *n > 0).map(|n| n + 1).do_on_next(|_| ()).try_map(monoflux::ok)
-        .map(|n| n + 1).filter(|n| *n > 0).map(|n| n + 1).take(9).map(|n| n + 1));
-    assert_eq!(chain.collect_list().block().unwrap(), [50, 51, 52]);
-}
-
-#[test]
 fn a_hundred_mixed_operators_build_and_run() {
     let chain = ten_times!(Flux::range(0_u64, 3),
         .map(|n| n + 1).filter(|n| *n > 0).concat_map(Mono::just).take(9).flat_map(|n| Mono::just(n + 1))

@@ -111,7 +111,7 @@ fn check_composition_overlaps(work: &Work, durations: &[u64]) {
     let all_started = std::sync::Arc::new(tokio::sync::Barrier::new(durations.len()));
     let task = |&millis| {
         let all_started = all_started.clone();
-        recorder.around(work(millis).map_async(|()| async move { drop(all_started.wait().await) }).boxed())
+        recorder.around(work(millis).map_async(|()| async move { _ = all_started.wait().await }).boxed())
     };
     let tasks: Vec<_> = durations.iter().map(task).collect();
     run([Flux::from_iter(tasks).flat_map(|task| task).subscribe_on(blockable(1)).then().boxed()]);

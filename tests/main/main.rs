@@ -1,5 +1,7 @@
 //! Behaviour of the public API, in one binary so that it builds quickly.
 
+#![allow(clippy::type_complexity, reason = "tables of cases spell out their closures")]
+
 #[cfg(feature = "testing")]
 mod batching;
 mod blocking;
