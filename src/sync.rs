@@ -12,7 +12,7 @@ pub use crate::models::AtomicWaker;
 #[cfg(not(test))]
 pub use futures::task::AtomicWaker;
 pub use primitives::MutexGuard;
-pub use primitives::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
+pub use primitives::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering, fence};
 
 /// A mutex without poisoning: panics are turned into errors elsewhere, and leave no state half-written.
 #[derive(Default)]

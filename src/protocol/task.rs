@@ -2,7 +2,7 @@
 
 use super::{Executor, Home, Tally, Turn};
 use crate::error::{Error, ErrorKind};
-use crate::sync::{AtomicUsize, Mutex, Ordering::Relaxed};
+use crate::sync::{AtomicU32, Mutex, Ordering::Relaxed};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
@@ -31,13 +31,13 @@ pub fn is_dropping_after_panic() -> bool {
 }
 
 /// The value of [`Task::lease`] once the task has finished or been cancelled.
-const ENDED: usize = usize::MAX;
+const ENDED: u32 = u32::MAX;
 
 /// A job, and which [`Runner`] may poll it.
 pub struct Task {
     state: Mutex<State>,
     /// The number of the newest runner. Written under the lock; a running job reads it to stop early.
-    lease: AtomicUsize,
+    lease: AtomicU32,
     span: Span,
 }
 
@@ -45,13 +45,13 @@ struct State {
     /// Taken out while it is polled, so that no user code runs under the lock.
     job: Option<Pin<Box<dyn Job>>>,
     /// The lease and the waker of the runner that polled last.
-    current: Option<(usize, Waker)>,
+    current: Option<(u32, Waker)>,
 }
 
 impl Task {
     pub fn new(job: impl Job) -> Arc<Self> {
         let state = State { job: Some(Box::pin(job)), current: None };
-        Arc::new(Self { state: Mutex::new(state), lease: AtomicUsize::new(0), span: Span::current() })
+        Arc::new(Self { state: Mutex::new(state), lease: AtomicU32::new(0), span: Span::current() })
     }
 
     /// Runs the task on `executor` from now on, without a home.
@@ -62,7 +62,7 @@ impl Task {
     /// Makes every earlier runner stale.
     pub fn new_runner(self: &Arc<Self>, home: Option<Arc<Home>>, purpose: Purpose) -> Option<Runner> {
         let _state = self.state.lock();
-        let lease = self.lease.load(Relaxed).checked_add(1)?;
+        let lease = self.lease.load(Relaxed).checked_add(1)? % ENDED;
         self.lease.store(lease, Relaxed);
         Some(Runner { task: self.clone(), lease, home, purpose })
     }
@@ -101,7 +101,8 @@ impl Task {
 /// The future by which one executor polls a task, until the task ends or moves.
 pub struct Runner {
     task: Arc<Task>,
-    lease: usize,
+    /// 32 bits keep a runner at three words, with which its tokio task is 128 bytes instead of 256.
+    lease: u32,
     home: Option<Arc<Home>>,
     purpose: Purpose,
 }

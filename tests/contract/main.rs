@@ -30,7 +30,6 @@ thread_local!(static COUNTS: Cell<Option<&'static Counts>> = const { Cell::new(N
 struct Item(i32, Alive);
 
 /// It takes no part in comparisons.
-
 struct Alive(&'static Counts);
 
 fn item(n: i32) -> Item {
