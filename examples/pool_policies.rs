@@ -2,7 +2,7 @@
 
 mod support;
 
-use monoflux::{BoxError, Flux, Mono, RejectionPolicy, Scheduler};
+use monoflux::{BoxError, Mono, RejectionPolicy, Scheduler};
 use std::sync::mpsc;
 use std::time::Duration;
 use support::Timeline;
@@ -23,24 +23,28 @@ fn main() -> Result<(), BoxError> {
 fn run(policy: RejectionPolicy) -> Result<(Timeline, Vec<(i32, String)>), BoxError> {
     let pool = Scheduler::pool("db").core_threads(1).queue_capacity(2).rejection_policy(policy).build()?;
     let (timeline, (started, first_started)) = (Timeline::start(), mpsc::channel());
-    let job = |number| {
-        let (timeline, started) = (timeline.clone(), started.clone());
+    let (failures, failed) = mpsc::channel();
+    for number in 1..=4 {
+        let (timeline, started, failures) = (timeline.clone(), started.clone(), failures.clone());
         let work = Mono::from_fn(move || {
             let end = timeline.begin(format!("job {number}"));
             let _ = started.send(());
             std::thread::sleep(WORK);
             end();
         });
-        work.subscribe_on(&pool)
-            .ignore_element()
-            .then_many(Flux::empty())
-            .on_error_resume(move |error| Mono::just((number, error.to_string())))
-    };
-    let first = job(1).into_stream();
-    // Once it has the thread, the queue is empty.
-    first_started.recv()?;
-    let jobs = [first, job(2).into_stream(), job(3).into_stream(), job(4).into_stream()];
-    let rejected = Flux::concat(jobs.map(Flux::try_from_stream)).collect_list().block()?;
+        work.subscribe_on(&pool).subscribe_all(
+            |()| {},
+            move |error| _ = failures.send((number, error.to_string())),
+            || {},
+        );
+        if number == 1 {
+            // Once it has the thread, the queue is empty.
+            first_started.recv()?;
+        }
+    }
+    drop(failures);
+    // The channel closes when every job has ended.
+    let rejected = failed.iter().collect();
     Ok((timeline, rejected))
 }
 
