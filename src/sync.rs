@@ -1,42 +1,42 @@
 //! The primitives behind all state that threads share. The library's unit tests are loom models, and get loom's.
 
-use std::sync::PoisonError;
-
 #[cfg(test)]
-use loom::sync as primitives;
+use {crate::models as locks, loom::sync::atomic};
 #[cfg(not(test))]
-use std::sync as primitives;
+use {parking_lot as locks, std::sync::atomic};
 
 #[cfg(test)]
 pub use crate::models::AtomicWaker;
+pub use atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering, fence};
 #[cfg(not(test))]
 pub use futures::task::AtomicWaker;
-pub use primitives::MutexGuard;
-pub use primitives::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering, fence};
+pub use locks::MutexGuard;
 
-/// A mutex without poisoning: panics are turned into errors elsewhere, and leave no state half-written.
+/// parking_lot's mutex, which backs off under contention where the standard one makes system calls.
+///
+/// It has no poisoning: panics are turned into errors elsewhere, and leave no state half-written.
 #[derive(Default)]
-pub struct Mutex<T>(primitives::Mutex<T>);
+pub struct Mutex<T>(locks::Mutex<T>);
 
 impl<T> Mutex<T> {
     #[inline]
     pub fn new(value: T) -> Self {
-        Self(primitives::Mutex::new(value))
+        Self(locks::Mutex::new(value))
     }
 
     #[inline]
     pub fn lock(&self) -> MutexGuard<'_, T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     #[inline]
     pub fn get_mut(&mut self) -> &mut T {
-        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+        self.0.get_mut()
     }
 
     #[inline]
     pub fn into_inner(self) -> T {
-        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.0.into_inner()
     }
 }
 

@@ -11,6 +11,8 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::Waker;
 
+pub use loom::sync::MutexGuard;
+
 /// loom's, with the interface of futures'.
 #[derive(Default)]
 pub struct AtomicWaker(loom::future::AtomicWaker);
@@ -30,6 +32,28 @@ impl AtomicWaker {
 
     pub fn wake(&self) {
         self.0.wake();
+    }
+}
+
+/// loom's, with the interface of parking_lot's.
+#[derive(Default)]
+pub struct Mutex<T>(loom::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub fn new(value: T) -> Self {
+        Self(loom::sync::Mutex::new(value))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap()
+    }
+
+    pub fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut().unwrap()
+    }
+
+    pub fn into_inner(self) -> T {
+        self.0.into_inner().unwrap()
     }
 }
 

@@ -3,11 +3,12 @@
 //! A loop counts its polls. One monitor thread looks at the counts a few times per threshold while any loop is awake,
 //! and otherwise sleeps until one wakes up.
 
+use parking_lot::Mutex;
 use std::cell::OnceCell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -56,11 +57,11 @@ impl Detector {
     }
 
     pub fn add_hook(&self, hook: Hook) {
-        lock(&self.hooks).push(hook);
+        self.hooks.lock().push(hook);
     }
 
     fn report(&self, stall: &Stall) {
-        let (last, unlogged) = &mut *lock(&self.log);
+        let (last, unlogged) = &mut *self.log.lock();
         if last.is_some_and(|last| last.elapsed() < LOG_INTERVAL) {
             *unlogged += 1;
         } else {
@@ -68,7 +69,7 @@ impl Detector {
             let unlogged = std::mem::take(unlogged);
             tracing::warn!(target: "monoflux", unlogged, "{stall}; move blocking calls to `Scheduler::bounded_elastic()`");
         }
-        let hooks = lock(&self.hooks).clone();
+        let hooks = self.hooks.lock().clone();
         // The panic has been printed, and the monitor serves other schedulers too.
         hooks.iter().for_each(|hook| drop(catch_unwind(AssertUnwindSafe(|| hook(stall)))));
     }
@@ -92,7 +93,7 @@ impl Pulse {
         let (awake, beats, location, probe) = Default::default();
         let pulse = Arc::new(Self { thread, detector, awake, beats, location, probe });
         if pulse.detector.threshold != Duration::MAX {
-            lock(&MONITOR.newcomers).push(Arc::downgrade(&pulse));
+            MONITOR.newcomers.lock().push(Arc::downgrade(&pulse));
             MONITOR.thread.unpark();
         }
         pulse
@@ -120,7 +121,7 @@ pub fn watch<R>(location: Option<&'static Location<'static>>, poll: impl FnOnce(
     let mark = |location: Option<&'static Location<'static>>| {
         PULSE.with(|pulse| {
             let Some(pulse) = pulse.get() else { return };
-            *lock(&pulse.location) = location;
+            *pulse.location.lock() = location;
             if pulse.probe.get().is_some() { pulse.beat() } else { pulse.set_awake(location.is_some()) }
         });
     };
@@ -162,7 +163,7 @@ impl Watched {
         } else if !std::mem::replace(&mut self.probed, true) {
             pulse.probe.get().into_iter().for_each(|probe| probe());
         } else if self.since.elapsed() >= threshold && !std::mem::replace(&mut self.reported, true) {
-            let location = *lock(&pulse.location);
+            let location = *pulse.location.lock();
             pulse.detector.report(&Stall { thread: pulse.thread.clone(), elapsed: self.since.elapsed(), location });
         }
         Some((threshold / LOOKS_PER_THRESHOLD).max(Duration::from_millis(1)))
@@ -172,7 +173,7 @@ impl Watched {
 fn monitor() {
     let mut watched = Vec::<Watched>::new();
     loop {
-        let newcomers = std::mem::take(&mut *lock(&MONITOR.newcomers));
+        let newcomers = std::mem::take(&mut *MONITOR.newcomers.lock());
         watched.retain(|one| one.pulse.strong_count() > 0);
         watched.extend(newcomers.into_iter().map(|pulse| Watched {
             pulse,
@@ -191,8 +192,4 @@ fn monitor() {
             None => thread::park(),
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -60,12 +60,22 @@ impl<B> Tumbler<B> {
     where
         B: Batch<T>,
     {
-        self.batch.get_or_insert_with(|| {
-            self.opened += 1;
-            desk.upstream_was_read = !self.limits.always_open;
-            self.limits.age.into_iter().for_each(|age| desk.restart_timer(age));
-            B::open(self.opened, std::mem::take(&mut self.length), &mut desk.waiting)
-        })
+        if self.batch.is_none() {
+            self.open(desk);
+        }
+        self.batch.as_mut().expect("opened above")
+    }
+
+    /// Out of line, to keep the path of an item short.
+    #[inline(never)]
+    fn open<T>(&mut self, desk: &mut Desk<B::Out, ()>)
+    where
+        B: Batch<T>,
+    {
+        self.opened += 1;
+        desk.upstream_was_read = !self.limits.always_open;
+        self.limits.age.into_iter().for_each(|age| desk.restart_timer(age));
+        self.batch = Some(B::open(self.opened, std::mem::take(&mut self.length), &mut desk.waiting));
     }
 
     fn cut<T>(&mut self, desk: &mut Desk<B::Out, ()>)
@@ -75,7 +85,7 @@ impl<B> Tumbler<B> {
         self.batch.take().into_iter().for_each(|batch| batch.close(&mut desk.waiting));
         desk.set_timer_at(None);
         if self.limits.always_open {
-            self.current(desk);
+            self.open(desk);
         }
     }
 }

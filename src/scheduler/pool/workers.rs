@@ -4,10 +4,11 @@ use super::Settings;
 use super::job::PoolJob;
 use crate::scheduler::ledger::Enrolled;
 use crate::scheduler::runtime;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use slab::Slab;
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread;
 
 type Work = Box<dyn FnOnce() + Send>;
@@ -70,7 +71,7 @@ impl Workers {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     pub fn has_room(&self, state: &State) -> bool {
@@ -104,7 +105,8 @@ impl Workers {
         if state.sleeping > 0 {
             state.called = true;
             drop(state);
-            return self.work_arrived.notify_one();
+            self.work_arrived.notify_one();
+            return;
         }
         let Settings { core_threads, max_threads, queue_capacity, grows_first, .. } = self.settings;
         let may_pass_core = grows_first || state.new_work > queue_capacity;
@@ -156,9 +158,7 @@ impl Workers {
                 break;
             }
             state.sleeping += 1;
-            let (guard, wait) =
-                self.work_arrived.wait_timeout(state, self.settings.keep_alive).unwrap_or_else(PoisonError::into_inner);
-            state = guard;
+            let wait = self.work_arrived.wait_for(&mut state, self.settings.keep_alive);
             state.sleeping -= 1;
             state.called = false;
             if wait.timed_out() && state.queue.is_empty() && state.threads > self.settings.core_threads {
