@@ -17,7 +17,7 @@ pub mod sinks;
 mod sync;
 #[cfg(feature = "testing")]
 pub mod testing;
-#[cfg(feature = "client")]
+#[cfg(any(feature = "client", feature = "axum"))]
 mod web;
 
 pub use error::{BoxError, Error, ErrorKind, Result, ok};
@@ -35,7 +35,7 @@ pub use protocol::{Boxed, Context, Flux, IntoFlux, Mono, Publisher, Shareable, S
 pub use retry::{Retry, RetrySignal};
 pub use scheduler::{EventLoopBuilder, PoolBuilder, RejectionPolicy, Scheduler, SchedulerMetrics, Stall};
 pub use sinks::Sinks;
-#[cfg(feature = "client")]
+#[cfg(any(feature = "client", feature = "axum"))]
 pub use web::*;
 
 #[cfg(doctest)]

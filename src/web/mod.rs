@@ -1,6 +1,19 @@
 //! HTTP.
 
+#[cfg(feature = "client")]
 mod client;
 mod codec;
+#[cfg(feature = "axum")]
+mod server;
 
-pub use client::{RequestSpec, ResponseError, ResponseSpec, WebClient, WebClientBuilder};
+#[cfg(feature = "client")]
+pub use client::*;
+pub use codec::{DecodeError, ServerSentEvent};
+#[cfg(feature = "axum")]
+pub use server::*;
+
+#[doc(no_inline)]
+pub use bytes::Bytes;
+pub use http;
+#[cfg(feature = "client")]
+pub use reqwest;

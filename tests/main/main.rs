@@ -6,8 +6,6 @@
 mod batching;
 mod blocking;
 mod cancellation;
-#[cfg(feature = "client")]
-mod client;
 mod concurrency;
 mod ends;
 mod errors;
@@ -23,6 +21,7 @@ mod rails;
 mod retries;
 mod schedulers;
 mod stalls;
+#[allow(dead_code, reason = "other test binaries use the rest")]
 mod support;
 mod threads;
 mod time;

@@ -1,23 +1,37 @@
 //! An HTTP client whose results are `Mono`s and `Flux`es.
 
 mod builder;
+mod error;
+mod exchange;
+pub mod filters;
+mod headers;
+mod multipart;
+mod readers;
 mod request;
+mod request_body;
+mod request_spec;
 mod response;
+mod response_spec;
+mod status;
 mod status_error;
 mod transport;
 mod uri;
 
 pub use builder::WebClientBuilder;
-pub use request::RequestSpec;
-pub use response::ResponseSpec;
+pub use error::{BodyError, RequestError};
+pub use exchange::ExchangeFunction;
+pub use multipart::{Multipart, Part};
+pub use request::ClientRequest;
+pub use request_spec::RequestSpec;
+pub use response::ClientResponse;
+pub use response_spec::ResponseSpec;
 pub use status_error::ResponseError;
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use http::Method;
-use reqwest::Url;
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use url::Url;
 
 /// An HTTP client in the style of Spring's `WebClient`.
 ///
@@ -36,13 +50,19 @@ use std::time::Duration;
 pub struct WebClient(Arc<Settings>);
 
 struct Settings {
-    http: reqwest::Client,
+    /// What the client was built from.
+    builder: WebClientBuilder,
     base_url: Option<Url>,
-    response_timeout: Duration,
-    max_in_memory_size: usize,
+    /// The filters, and the transport inside them.
+    exchange: ExchangeFunction,
 }
 
 impl WebClient {
+    /// A client with the default settings, whose requests name whole URLs.
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
     /// A client with the default settings, whose request paths are appended to `base_url`.
     pub fn create(base_url: &str) -> Result<Self> {
         Self::builder().base_url(base_url).build()
@@ -53,14 +73,60 @@ impl WebClient {
         WebClientBuilder::default()
     }
 
-    /// A GET request for `uri`: a path below the base URL, or a whole URL.
-    pub fn get(&self, uri: &str) -> RequestSpec {
-        RequestSpec::new(self.clone(), Method::GET, uri)
+    /// The settings for a client that sends through `http`, and so shares its connections.
+    ///
+    /// Build `http` with `redirect(Policy::none())`, so that redirects are left to this client. reqwest's own policy
+    /// takes custom headers, such as an API key, along to other origins.
+    /// [`configure_reqwest`](WebClientBuilder::configure_reqwest) sees to that by itself.
+    pub fn from_reqwest(http: reqwest::Client) -> WebClientBuilder {
+        WebClientBuilder::sending_through(http)
     }
 
-    /// A POST request for `uri`: a path below the base URL, or a whole URL.
+    /// A copy of this client's settings. The new client shares this one's connections and their limits, unless it
+    /// changes those settings.
+    pub fn mutate(&self) -> WebClientBuilder {
+        self.0.builder.clone()
+    }
+
+    /// A request for `uri`: a path below the base URL, or a whole URL. Either may hold `{name}` variables, which
+    /// [`uri_var`](RequestSpec::uri_var) fills.
+    pub fn method(&self, method: Method, uri: &str) -> RequestSpec {
+        RequestSpec::new(self.clone(), method, uri)
+    }
+
+    /// A GET request; see [`method`](Self::method).
+    pub fn get(&self, uri: &str) -> RequestSpec {
+        self.method(Method::GET, uri)
+    }
+
+    /// A HEAD request; see [`method`](Self::method).
+    pub fn head(&self, uri: &str) -> RequestSpec {
+        self.method(Method::HEAD, uri)
+    }
+
+    /// A POST request; see [`method`](Self::method).
     pub fn post(&self, uri: &str) -> RequestSpec {
-        RequestSpec::new(self.clone(), Method::POST, uri)
+        self.method(Method::POST, uri)
+    }
+
+    /// A PUT request; see [`method`](Self::method).
+    pub fn put(&self, uri: &str) -> RequestSpec {
+        self.method(Method::PUT, uri)
+    }
+
+    /// A PATCH request; see [`method`](Self::method).
+    pub fn patch(&self, uri: &str) -> RequestSpec {
+        self.method(Method::PATCH, uri)
+    }
+
+    /// A DELETE request; see [`method`](Self::method).
+    pub fn delete(&self, uri: &str) -> RequestSpec {
+        self.method(Method::DELETE, uri)
+    }
+
+    /// An OPTIONS request; see [`method`](Self::method).
+    pub fn options(&self, uri: &str) -> RequestSpec {
+        self.method(Method::OPTIONS, uri)
     }
 }
 
@@ -70,4 +136,9 @@ impl fmt::Debug for WebClient {
             .field("base_url", &self.0.base_url.as_ref().map(uri::redacted))
             .finish_non_exhaustive()
     }
+}
+
+#[cold]
+fn invalid(why: impl Into<String>) -> Error {
+    Error::of_kind(ErrorKind::InvalidInput, why.into())
 }

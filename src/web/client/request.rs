@@ -1,55 +1,131 @@
-use super::{ResponseSpec, WebClient, uri};
-use crate::error::{Error, ErrorKind, Result};
+use super::uri;
+use crate::protocol::{Context, Flux};
 use bytes::Bytes;
-use http::Method;
-use reqwest::Url;
-use serde::Serialize;
+use http::{Extensions, HeaderMap, Method};
 use std::fmt;
+use url::Url;
 
-/// A request that is being put together. A mistake in it becomes the error of the resulting `Mono` or `Flux`.
+/// A request as filters and the transport see it, with the client's defaults applied.
 #[derive(Clone)]
-#[must_use = "nothing is sent until the result of `retrieve` is subscribed to"]
-pub struct RequestSpec {
-    client: WebClient,
-    request: Result<Request>,
+pub struct ClientRequest {
+    pub(super) target: Target,
+    pub(super) headers: HeaderMap,
+    pub(super) payload: Payload,
+    pub(super) attributes: Extensions,
+    pub(super) context: Context,
+    pub(super) max_in_memory_size: usize,
 }
 
+/// Names a request in a message, without secrets.
 #[derive(Clone)]
-pub(super) struct Request {
+pub(super) struct Target {
     pub method: Method,
     pub url: Url,
-    pub json: Option<Bytes>,
 }
 
-impl Request {
-    /// Names the request in a message, without secrets.
-    pub fn label(&self) -> String {
-        format!("{} {}", self.method, uri::redacted(&self.url))
-    }
+#[derive(Clone)]
+pub(super) enum Payload {
+    Buffered(Bytes),
+    Streamed(Flux<Bytes>),
 }
 
-impl RequestSpec {
-    pub(super) fn new(client: WebClient, method: Method, uri: &str) -> Self {
-        let request = uri::resolve(client.0.base_url.as_ref(), uri).map(|url| Request { method, url, json: None });
-        Self { client, request }
-    }
-
-    /// Sends `value` as JSON.
-    pub fn body_value(self, value: impl Serialize) -> Self {
-        let unfit = |error| Error::caused_by(ErrorKind::InvalidInput, "cannot write the request body as JSON", error);
-        let with_body =
-            |request| Ok(Request { json: Some(serde_json::to_vec(&value).map_err(unfit)?.into()), ..request });
-        Self { request: self.request.and_then(with_body), ..self }
-    }
-
-    /// Goes on to the response's body. Any status from 300 up is an error, once redirects have been followed.
-    pub fn retrieve(self) -> ResponseSpec {
-        ResponseSpec::new(self.client, self.request)
+impl Default for Payload {
+    fn default() -> Self {
+        Self::Buffered(Bytes::new())
     }
 }
 
-impl fmt::Debug for RequestSpec {
+impl Payload {
+    pub fn bytes(&self) -> Option<&Bytes> {
+        if let Self::Buffered(bytes) = self { Some(bytes) } else { None }
+    }
+
+    pub fn chunks(&self) -> Flux<Bytes> {
+        match self {
+            Self::Buffered(bytes) if bytes.is_empty() => Flux::empty(),
+            Self::Buffered(bytes) => Flux::just(bytes.clone()),
+            Self::Streamed(chunks) => chunks.clone(),
+        }
+    }
+}
+
+impl ClientRequest {
+    /// The method.
+    pub fn method(&self) -> &Method {
+        &self.target.method
+    }
+
+    /// The method, to change it.
+    pub fn method_mut(&mut self) -> &mut Method {
+        &mut self.target.method
+    }
+
+    /// The whole URL. Its query may hold secrets; the request's `Debug` output leaves it out.
+    pub fn url(&self) -> &Url {
+        &self.target.url
+    }
+
+    /// The URL, to change it.
+    pub fn url_mut(&mut self) -> &mut Url {
+        &mut self.target.url
+    }
+
+    /// The headers, cookies included.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
+    /// The headers, to change them.
+    pub fn headers_mut(&mut self) -> &mut HeaderMap {
+        &mut self.headers
+    }
+
+    /// The value of type `V` that [`RequestSpec::attribute`](super::RequestSpec::attribute) or a filter has set.
+    pub fn attribute<V: Send + Sync + 'static>(&self) -> Option<&V> {
+        self.attributes.get()
+    }
+
+    /// The attributes, to change them.
+    pub fn attributes_mut(&mut self) -> &mut Extensions {
+        &mut self.attributes
+    }
+
+    /// The context of the subscription that is sending this request.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The body, unless it is streamed. It is empty if there is none.
+    pub fn body_bytes(&self) -> Option<&Bytes> {
+        self.payload.bytes()
+    }
+
+    /// The body, streamed or not.
+    pub fn body(&self) -> Flux<Bytes> {
+        self.payload.chunks()
+    }
+
+    /// Replaces the body.
+    pub fn set_body(&mut self, bytes: impl Into<Bytes>) {
+        self.payload = Payload::Buffered(bytes.into());
+    }
+}
+
+impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("RequestSpec").field(&self.request.as_ref().map(Request::label)).finish()
+        write!(f, "{} {}", self.method, uri::redacted(&self.url))
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Leaves out the query and the headers' values.
+impl fmt::Debug for ClientRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ClientRequest").field(&self.target).field(&self.headers.keys().collect::<Vec<_>>()).finish()
     }
 }

@@ -1,56 +1,114 @@
-use super::request::Request;
-use super::{ResponseError, WebClient, transport};
-use crate::error::Result;
-use crate::protocol::{Flux, Mono};
-use crate::web::codec::{JsonItems, JsonValue, Media, decode};
+use super::ResponseError;
+use super::request::Target;
+use super::transport::read_some;
+use crate::error::Error;
+use crate::protocol::{Flux, Mono, Publisher};
+use crate::web::codec::{Body, DEFAULT_LIMIT, Media, too_large};
 use bytes::Bytes;
-use serde::de::DeserializeOwned;
+use http::{HeaderMap, Response, StatusCode, Version};
 use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
 
-/// The ways to read a successful response.
+/// An error body is for diagnosis, so one that is endless or stalls is cut short.
+const ERROR_BODY_LIMIT: usize = 64 << 10;
+const ERROR_BODY_PATIENCE: Duration = Duration::from_secs(2);
+
+/// A response whose headers have come, and whose body is still to be read.
 ///
-/// The result fails with an [`ErrorKind`](crate::ErrorKind) that tells the stage: `Connect`, `Request`, `Timeout`,
-/// `Status` (see [`ResponseError`]), `ContentType`, `Decode`, `Truncated` or `Limit`.
+/// The body of a real response can be read once, by this value or by a clone. Dropping them all frees the connection.
+/// For a test, make one with [`new`](Self::new) or from an [`http::Response`].
 #[derive(Clone)]
-#[must_use = "nothing is sent until a body is subscribed to"]
-pub struct ResponseSpec {
-    client: WebClient,
-    request: Result<Request>,
+pub struct ClientResponse {
+    pub(super) status: StatusCode,
+    pub(super) version: Version,
+    pub(super) headers: HeaderMap,
+    pub(super) chunks: Flux<Bytes>,
+    /// `None` in a response that was made up, until it is returned to a client.
+    pub(super) request: Option<Arc<Target>>,
+    pub(super) max_in_memory_size: usize,
 }
 
-impl ResponseSpec {
-    pub(super) fn new(client: WebClient, request: Result<Request>) -> Self {
-        Self { client, request }
+impl ClientResponse {
+    /// A response without headers or body.
+    pub fn new(status: StatusCode) -> Self {
+        let (version, headers, chunks) = (Version::default(), HeaderMap::new(), Flux::empty());
+        Self { status, version, headers, chunks, request: None, max_in_memory_size: DEFAULT_LIMIT }
     }
 
-    /// The body as one JSON value. An empty body or `null` gives an empty `Mono`.
-    pub fn body_to_mono<T: DeserializeOwned + Send + 'static>(self) -> Mono<T> {
-        self.read(|chunks, media, limit| decode(chunks, move || JsonValue::new(media, limit))).assume_mono()
+    /// This response with another body.
+    #[must_use]
+    pub fn with_body(self, chunks: Flux<Bytes, impl Publisher<Bytes>>) -> Self {
+        Self { chunks: chunks.boxed(), ..self }
     }
 
-    /// The elements of a JSON array, or the lines of NDJSON, each as soon as it has arrived.
-    ///
-    /// A slow consumer slows the socket, and cancelling closes it. A `null` that `T` cannot hold is skipped.
-    pub fn body_to_flux<T: DeserializeOwned + Send + 'static>(self) -> Flux<T> {
-        self.read(|chunks, media, limit| decode(chunks, move || JsonItems::new(media, limit)))
+    /// The status.
+    pub fn status(&self) -> StatusCode {
+        self.status
     }
 
-    fn read<T: Send + 'static>(self, decode: fn(Flux<Bytes>, Media, usize) -> Flux<T>) -> Flux<T> {
-        let exchange = move |Self { client, request }| async move {
-            let request = request?;
-            let response = transport::send(&client, &request).await?;
-            let (status, media) = (response.status(), Media::of(response.headers()));
-            if !status.is_success() {
-                return Err(ResponseError::read(response, request).await);
-            }
-            Ok(decode(transport::chunks(response, request), media, client.0.max_in_memory_size))
+    /// The version of HTTP that carried it.
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
+    /// The headers. `Content-Encoding` and `Content-Length` are gone from a response that is being decompressed.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
+    /// The headers, to change them.
+    pub fn headers_mut(&mut self) -> &mut HeaderMap {
+        &mut self.headers
+    }
+
+    /// Fails with the [`ResponseError`] for this response, whatever its status.
+    pub fn create_error<T: Send + 'static>(self) -> Mono<T> {
+        let fail = |response: Self| async {
+            let body =
+                read_some(response.chunks.clone().into_stream(), response.error_body_limit(), ERROR_BODY_PATIENCE);
+            Err::<T, Error>(ResponseError::of(response, body.await))
         };
-        Mono::just(self).try_map_async(exchange).flat_map_many(|items| items).boxed()
+        Mono::just(self).try_map_async(fail).boxed()
+    }
+
+    pub(super) fn error_body_limit(&self) -> usize {
+        self.max_in_memory_size.min(ERROR_BODY_LIMIT)
+    }
+
+    pub(super) fn answering(self, request: Target, max_in_memory_size: usize) -> Self {
+        Self { request: self.request.or_else(|| Some(Arc::new(request))), max_in_memory_size, ..self }
+    }
+
+    /// Fails the body once it passes `limit` bytes in all.
+    pub(super) fn capped(self, limit: usize, setting: &'static str) -> Self {
+        let mut left = limit;
+        let chunks = self.chunks.concat_map(move |chunk: Bytes| {
+            let allowed = chunk.slice(..chunk.len().min(left));
+            left -= allowed.len();
+            match allowed.len() == chunk.len() {
+                true => Flux::just(chunk),
+                false => Flux::just(allowed).concat_with(Flux::error(too_large("the body", limit, setting))).boxed(),
+            }
+        });
+        Self { chunks: chunks.boxed(), ..self }
+    }
+
+    pub(super) fn body(self) -> Body {
+        Body { media: Media::of(&self.headers), chunks: self.chunks, limit: self.max_in_memory_size }
     }
 }
 
-impl fmt::Debug for ResponseSpec {
+impl<B: Into<Bytes>> From<Response<B>> for ClientResponse {
+    fn from(response: Response<B>) -> Self {
+        let (head, body) = response.into_parts();
+        Self { version: head.version, headers: head.headers, chunks: Flux::just(body.into()), ..Self::new(head.status) }
+    }
+}
+
+/// Leaves out the headers, which may hold secrets.
+impl fmt::Debug for ClientResponse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("ResponseSpec").field(&self.request.as_ref().map(Request::label)).finish()
+        f.debug_struct("ClientResponse").field("status", &self.status).finish_non_exhaustive()
     }
 }

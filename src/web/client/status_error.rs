@@ -1,16 +1,14 @@
-use super::request::Request;
-use super::transport;
-use crate::error::{Error, ErrorKind};
-use crate::web::codec::Media;
+use super::request::Target;
+use super::{ClientResponse, uri};
+use crate::error::{Error, ErrorKind, Result};
+use crate::web::codec::{Media, json_value};
 use bytes::Bytes;
-use futures::StreamExt;
-use http::{HeaderMap, StatusCode};
+use http::header::{DATE, RETRY_AFTER};
+use http::{HeaderMap, Method, StatusCode};
+use serde::de::DeserializeOwned;
 use std::fmt;
-use std::time::Duration;
-
-/// An error body is for diagnosis, so one that is endless or stalls is cut short.
-const BODY_LIMIT: usize = 64 << 10;
-const BODY_PATIENCE: Duration = Duration::from_secs(2);
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 /// A response with an error status, inside an [`Error`] of kind [`ErrorKind::Status`].
 ///
@@ -27,24 +25,26 @@ const BODY_PATIENCE: Duration = Duration::from_secs(2);
 /// ```
 #[derive(Clone)]
 pub struct ResponseError {
-    request: String,
+    request: Option<Arc<Target>>,
     status: StatusCode,
     headers: HeaderMap,
     body: Bytes,
 }
 
 impl ResponseError {
-    pub(super) async fn read(response: reqwest::Response, request: Request) -> Error {
-        let (status, headers, label) = (response.status(), response.headers().clone(), request.label());
-        let mut chunks = transport::chunks(response, request).timeout(BODY_PATIENCE).into_stream();
-        let (mut body, started) = (Vec::new(), tokio::time::Instant::now());
-        while body.len() < BODY_LIMIT
-            && started.elapsed() < BODY_PATIENCE
-            && let Some(Ok(chunk)) = chunks.next().await
-        {
-            body.extend_from_slice(&chunk[..chunk.len().min(BODY_LIMIT - body.len())]);
-        }
-        Error::of_kind(ErrorKind::Status, Self { request: label, status, headers, body: body.into() })
+    pub(super) fn of(response: ClientResponse, body: Bytes) -> Error {
+        let ClientResponse { request, status, headers, .. } = response;
+        Error::of_kind(ErrorKind::Status, Self { request, status, headers, body })
+    }
+
+    /// The request's method. `None` only for a response that was made up outside any client.
+    pub fn method(&self) -> Option<&Method> {
+        Some(&self.request.as_ref()?.method)
+    }
+
+    /// The URL that answered, without its query.
+    pub fn url(&self) -> Option<String> {
+        Some(uri::redacted(&self.request.as_ref()?.url))
     }
 
     /// The response's status.
@@ -57,9 +57,28 @@ impl ResponseError {
         &self.headers
     }
 
-    /// The body as text: as much of its first 64 KiB as came within about two seconds.
+    /// As much of the body's first 64 KiB as came within two seconds, and no more than `max_in_memory_size`.
+    pub fn body_bytes(&self) -> &Bytes {
+        &self.body
+    }
+
+    /// [`body_bytes`](Self::body_bytes) as text, in the charset that the response declares.
     pub fn body_text(&self) -> String {
-        Media::of(&self.headers).encoding.decode(&self.body).0.into_owned()
+        Media::of(&self.headers).text(&self.body)
+    }
+
+    /// [`body_bytes`](Self::body_bytes) as JSON; `None` if it is empty or `null`.
+    pub fn body_as<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        json_value(&self.body, Media::of(&self.headers).encoding)
+    }
+
+    /// The wait that `Retry-After` asks for. A date is measured from the response's own `Date`, if it has one.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let text = |name| self.headers.get(name)?.to_str().ok();
+        let date = |name| httpdate::parse_http_date(text(name)?).ok();
+        let seconds = text(RETRY_AFTER)?.parse().ok().map(Duration::from_secs);
+        let now = || date(DATE).unwrap_or_else(SystemTime::now);
+        seconds.or_else(|| Some(date(RETRY_AFTER)?.duration_since(now()).unwrap_or_default()))
     }
 }
 
@@ -67,7 +86,8 @@ impl ResponseError {
 impl fmt::Display for ResponseError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let reason = self.status.canonical_reason().map(|reason| format!(" {reason}")).unwrap_or_default();
-        write!(f, "{} answered {}{reason}", self.request, self.status.as_u16())
+        let request = self.request.as_ref().map_or("the server".into(), ToString::to_string);
+        write!(f, "{request} answered {}{reason}", self.status.as_u16())
     }
 }
 

@@ -1,24 +1,30 @@
-//! From the chunks of a body to its items.
+//! From the chunks of a body to its items, and back.
 
+// The client and the server each use a part.
+#![cfg_attr(not(all(feature = "client", feature = "axum")), allow(dead_code, unused_imports))]
+
+mod body;
 mod decode;
+mod encode;
+mod error;
+mod event;
+mod event_reader;
+mod framing;
 mod json;
 mod json_scanner;
+mod lines;
 mod media;
 mod text;
+mod whole;
 
-pub use decode::decode;
-pub use json::{JsonItems, JsonValue};
-pub use media::Media;
+pub use body::Body;
+pub use encode::encode;
+pub use error::{DecodeError, too_large};
+pub use event::ServerSentEvent;
+pub use event_reader::{EventData, Json, PlainText, Resume, SharedResume};
+pub use framing::{JsonArray, JsonEvents, JsonLines, TextEvents, write_json};
+pub use media::{EVENT_STREAM, JSON, Media, NDJSON};
+pub use whole::json_value;
 
-use crate::error::{Error, ErrorKind};
-
-/// Bytes of one buffered body or one element, unless `max_in_memory_size` says otherwise.
+/// Bytes of one buffered body, element, line or event, unless `max_in_memory_size` says otherwise.
 pub const DEFAULT_LIMIT: usize = 16 << 20;
-
-#[cold]
-fn too_large(what: &str, limit: usize) -> Error {
-    Error::of_kind(
-        ErrorKind::Limit,
-        format!("{what} is larger than {limit} bytes, the limit set by `max_in_memory_size`"),
-    )
-}

@@ -1,0 +1,74 @@
+//! The transport's settings, and what `mutate` shares.
+
+use super::Transport;
+use super::connector::{Configure, Connector};
+use super::pool::{Pool, PoolLimits};
+use crate::error::Result;
+use crate::protocol::Mono;
+use crate::web::client::{ExchangeFunction, invalid};
+use http::HeaderMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub response_timeout: Duration,
+    pub read_timeout: Option<Duration>,
+    pub follow_redirects: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { response_timeout: Duration::from_secs(60), read_timeout: None, follow_redirects: true }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct TransportBuilder {
+    pub options: Options,
+    configuration: Vec<Configure>,
+    pool_limits: PoolLimits,
+    is_adopted: bool,
+    /// What an earlier `build` made, for as long as its settings stand.
+    connector: Option<Arc<Connector>>,
+    pool: Option<Arc<Pool>>,
+}
+
+impl TransportBuilder {
+    pub fn adopt(&mut self, http: reqwest::Client) {
+        (self.connector, self.is_adopted) = (Some(Arc::new(Connector::adopt(http))), true);
+    }
+
+    pub fn configure(&mut self, configure: Configure) {
+        self.configuration.push(configure);
+        self.connector = None;
+    }
+
+    pub fn pool_limits(&mut self) -> &mut PoolLimits {
+        self.pool = None;
+        &mut self.pool_limits
+    }
+
+    pub fn build(&mut self, default_headers: &HeaderMap) -> Result<ExchangeFunction> {
+        if self.pool_limits.max_connections == 0 {
+            return Err(invalid("`max_connections` must be at least 1"));
+        }
+        let connector = match self.connector.clone() {
+            Some(connector) => connector,
+            None if self.is_adopted => {
+                return Err(invalid(
+                    "`connect_timeout`, `no_proxy` and `configure_reqwest` cannot change a client given to `from_reqwest`",
+                ));
+            }
+            None => self.connector.insert(Arc::new(Connector::build(self.configuration.clone())?)).clone(),
+        };
+        let pool = self.pool.get_or_insert_with(|| Arc::new(Pool::new(self.pool_limits))).clone();
+        let transport = Transport { connector, pool, options: self.options, default_headers: default_headers.clone() };
+        let transport = Arc::new(transport);
+        Ok(ExchangeFunction::new(move |request| {
+            let transport = transport.clone();
+            // Boxed once, the large future is not copied from operator to operator.
+            Mono::try_from_future(Box::pin(transport.exchange(request))).boxed()
+        }))
+    }
+}

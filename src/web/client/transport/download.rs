@@ -1,0 +1,124 @@
+//! A response body on its way from the connection to its consumer.
+
+use super::{real_sleep, within};
+use crate::error::{ErrorKind, Result};
+use crate::protocol::Flux;
+use crate::scheduler::runtime;
+use crate::web::client::ClientResponse;
+use crate::web::client::error::{Problem, causes, has_io_cause};
+use crate::web::client::request::Target;
+use bytes::Bytes;
+use futures::{Stream, StreamExt, stream};
+use http::StatusCode;
+use hyper::body::Body as _;
+use std::io::ErrorKind::{InvalidData, InvalidInput};
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Sleep;
+
+/// Beyond these, a new connection is cheaper than reading a body that nobody wants.
+const DISCARD_LIMIT: usize = 256 << 10;
+const DISCARD_PATIENCE: Duration = Duration::from_millis(100);
+
+pub fn start(
+    response: reqwest::Response,
+    request: Target,
+    permit: OwnedSemaphorePermit,
+    read_timeout: Option<Duration>,
+    max_in_memory_size: usize,
+) -> ClientResponse {
+    let (http::response::Parts { status, version, headers, .. }, body) = http::Response::from(response).into_parts();
+    let request = Arc::new(request);
+    let chunks = match body.is_end_stream() {
+        true => Flux::empty(),
+        false => {
+            let request = request.clone();
+            let download =
+                Download { body, is_wanted: false, request, status, read_timeout, silence: None, _permit: permit };
+            Flux::try_from_stream(download).boxed()
+        }
+    };
+    ClientResponse { status, version, headers, chunks, request: Some(request), max_in_memory_size }
+}
+
+/// Dropping it closes the connection, unless the body has ended or was never asked for and turns out to be short.
+struct Download {
+    body: reqwest::Body,
+    is_wanted: bool,
+    request: Arc<Target>,
+    status: StatusCode,
+    read_timeout: Option<Duration>,
+    /// Runs only while the consumer is waiting.
+    silence: Option<Pin<Box<Sleep>>>,
+    _permit: OwnedSemaphorePermit,
+}
+
+impl Stream for Download {
+    type Item = Result<Bytes>;
+
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let this = self.get_mut();
+        this.is_wanted = true;
+        let problem = match (poll_chunk(&mut this.body, cx), this.read_timeout) {
+            (Poll::Ready(Some(Err(error))), _) => classify(error),
+            (Poll::Ready(chunk), _) => {
+                this.silence = None;
+                return Poll::Ready(chunk.and_then(Result::ok).map(Ok));
+            }
+            (Poll::Pending, None) => return Poll::Pending,
+            (Poll::Pending, Some(limit)) => {
+                ready!(this.silence.get_or_insert_with(|| Box::pin(real_sleep(limit))).as_mut().poll(cx));
+                Problem::new(ErrorKind::Timeout, format!("was silent for {limit:?}, the limit set by `read_timeout`"))
+            }
+        };
+        Poll::Ready(Some(Err(problem.of_body(&this.request, this.status))))
+    }
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        if !self.is_wanted {
+            let mut body = std::mem::take(&mut self.body);
+            runtime::library().spawn(discard(stream::poll_fn(move |cx| poll_chunk(&mut body, cx))));
+        }
+    }
+}
+
+/// Trailers count as an empty chunk. A reqwest client with timeouts of its own starts timers here.
+fn poll_chunk(body: &mut reqwest::Body, cx: &mut Context<'_>) -> Poll<Option<reqwest::Result<Bytes>>> {
+    runtime::with_any(|| Pin::new(body).poll_frame(cx)).map_ok(|frame| frame.into_data().unwrap_or_default())
+}
+
+#[cold]
+fn classify(error: reqwest::Error) -> Problem {
+    let is_from_connection = causes(&error).any(|cause| cause.is::<hyper::Error>());
+    if error.is_timeout() {
+        Problem::caused_by(ErrorKind::Timeout, "timed out", error)
+    } else if !is_from_connection && has_io_cause(&error, &[InvalidData, InvalidInput]) {
+        Problem::caused_by(ErrorKind::Decode, "cannot be decompressed", error)
+    } else {
+        Problem::caused_by(ErrorKind::Truncated, "broke off", error)
+    }
+}
+
+/// As much of the first `limit` bytes as comes within `patience` and before any error.
+pub async fn read_some<E>(chunks: impl Stream<Item = Result<Bytes, E>>, limit: usize, patience: Duration) -> Bytes {
+    let (mut chunks, mut start) = (pin!(chunks), Vec::new());
+    let read = async {
+        while start.len() < limit
+            && let Some(Ok(chunk)) = chunks.next().await
+        {
+            start.extend_from_slice(&chunk[..chunk.len().min(limit - start.len())]);
+        }
+    };
+    within(patience, read).await;
+    start.into()
+}
+
+/// Reads a short body to its end, which lets HTTP/1 use the connection again.
+pub async fn discard<E>(chunks: impl Stream<Item = Result<Bytes, E>>) {
+    read_some(chunks, DISCARD_LIMIT, DISCARD_PATIENCE).await;
+}

@@ -1,0 +1,62 @@
+//! Following redirects. reqwest would take custom headers, such as an API key, along to any origin.
+
+use crate::web::client::request::Payload;
+use crate::web::client::{ClientRequest, uri};
+use http::header::{self, HeaderName};
+use http::{HeaderMap, Method, StatusCode};
+
+pub const LIMIT: usize = 10;
+
+const ABOUT_THE_BODY: [HeaderName; 5] = [
+    header::CONTENT_TYPE,
+    header::CONTENT_LENGTH,
+    header::CONTENT_ENCODING,
+    header::CONTENT_LANGUAGE,
+    header::TRANSFER_ENCODING,
+];
+
+/// What another origin needs to give the same answer. Any other header may be a credential.
+const ABOUT_THE_ANSWER: [&str; 12] = [
+    "accept",
+    "accept-encoding",
+    "accept-language",
+    "cache-control",
+    "if-match",
+    "if-modified-since",
+    "if-none-match",
+    "if-range",
+    "if-unmodified-since",
+    "last-event-id",
+    "range",
+    "user-agent",
+];
+
+/// The request that `response` asks for. `None` leaves the response as the answer: it is no redirect, it has no usable
+/// `Location`, or it would need a streamed body once more.
+pub fn next(request: &ClientRequest, response: &reqwest::Response, defaults: &HeaderMap) -> Option<ClientRequest> {
+    let becomes_get = match response.status() {
+        StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND => request.method() == Method::POST,
+        StatusCode::SEE_OTHER => request.method() != Method::HEAD,
+        StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT => false,
+        _ => return None,
+    };
+    let location = str::from_utf8(response.headers().get(header::LOCATION)?.as_bytes()).ok()?;
+    let mut next = request.clone();
+    next.target.url = uri::checked(request.url().join(location).ok()?).ok()?;
+    uri::take_credentials(&mut next.target.url);
+    if becomes_get {
+        (next.target.method, next.payload) = (Method::GET, Payload::default());
+    }
+    next.payload.bytes()?;
+    let is_same_origin = next.url().origin() == request.url().origin();
+    let goes_along = |name: &HeaderName, value: &http::HeaderValue| {
+        if ABOUT_THE_BODY.contains(name) {
+            return !becomes_get;
+        }
+        let is_default = defaults.get_all(name).iter().any(|default| default == value);
+        is_same_origin || ABOUT_THE_ANSWER.contains(&name.as_str()) && !value.is_sensitive() && !is_default
+    };
+    let kept = request.headers.iter().filter(|(name, value)| goes_along(name, value));
+    next.headers = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
+    Some(next)
+}

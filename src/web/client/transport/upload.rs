@@ -1,0 +1,115 @@
+//! A request body on its way from the subscriber's threads to the connection's.
+
+use crate::Disposable;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sync::Mutex;
+use crate::web::client::ClientRequest;
+use bytes::Bytes;
+use futures::Stream;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
+use tokio::sync::mpsc;
+
+/// The connection takes a body in pieces of at most this size, which shows that the upload is moving.
+const PIECE: usize = 256 << 10;
+
+/// Dropping it cancels the body, which hyper holds on to for as long as the server takes nothing.
+pub struct Upload {
+    state: Arc<Mutex<State>>,
+    subscription: Option<Disposable>,
+}
+
+struct State {
+    /// When the connection last took something. `None` while it waits for the body's source.
+    moved: Option<Instant>,
+    end: Option<Result<()>>,
+}
+
+impl Upload {
+    /// Subscribes to the body, unless it is small. A body that fails at once, as a used-up one does, is never sent.
+    ///
+    /// The subscription runs by itself because users' closures have no place on the threads that serve all connections.
+    pub fn start(request: &ClientRequest) -> Result<(reqwest::Body, Option<Self>)> {
+        if let Some(small) = request.payload.bytes().filter(|bytes| bytes.len() <= PIECE) {
+            return Ok((small.clone().into(), None));
+        }
+        let state = Arc::new(Mutex::new(State { moved: Some(Instant::now()), end: None }));
+        let (sender, receiver) = mpsc::channel(1);
+        // Each callback holds a sender, so the channel closes only after the end is known.
+        let finish = {
+            let (state, sender) = (state.clone(), sender.clone());
+            move |end| {
+                state.lock().end = Some(end);
+                drop(sender);
+            }
+        };
+        let (fail, context) = (finish.clone(), request.context.clone());
+        let subscription = request
+            .body()
+            .map_async(move |chunk| async move { sender.send(chunk).await.is_ok() })
+            .context_write(move |_| context)
+            .subscribe_all(drop, move |error| fail(Err(error)), move || finish(Ok(())));
+        let upload = Self { state: state.clone(), subscription: Some(subscription.clone()) };
+        let pieces = Pieces { receiver, rest: Bytes::new(), state, subscription };
+        upload.failure().map_or(Ok((reqwest::Body::wrap_stream(pieces), Some(upload))), Err)
+    }
+
+    /// A server may answer while it is still reading.
+    pub fn leave_to_the_connection(mut self) {
+        self.subscription = None;
+    }
+
+    pub fn failure(&self) -> Option<Error> {
+        self.state.lock().end.clone()?.err()
+    }
+
+    /// For how long it has been the server's turn.
+    pub fn stalled_for(&self) -> Duration {
+        self.state.lock().moved.map_or(Duration::ZERO, |moved| moved.elapsed())
+    }
+}
+
+impl Drop for Upload {
+    fn drop(&mut self) {
+        self.subscription.iter().for_each(Disposable::dispose);
+    }
+}
+
+struct Pieces {
+    receiver: mpsc::Receiver<Bytes>,
+    rest: Bytes,
+    state: Arc<Mutex<State>>,
+    subscription: Disposable,
+}
+
+impl Pieces {
+    fn poll_piece(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<Bytes>>> {
+        while self.rest.is_empty() {
+            let Some(chunk) = std::task::ready!(self.receiver.poll_recv(cx)) else {
+                let lost = || Err(Error::of_kind(ErrorKind::Request, "the request body stopped before its end"));
+                return Poll::Ready(self.state.lock().end.clone().unwrap_or_else(lost).err().map(Err));
+            };
+            self.rest = chunk;
+        }
+        Poll::Ready(Some(Ok(self.rest.split_to(self.rest.len().min(PIECE)))))
+    }
+}
+
+impl Stream for Pieces {
+    type Item = Result<Bytes>;
+
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let polled = self.poll_piece(cx);
+        self.state.lock().moved = polled.is_ready().then(Instant::now);
+        polled
+    }
+}
+
+impl Drop for Pieces {
+    fn drop(&mut self) {
+        self.state.lock().moved.get_or_insert_with(Instant::now);
+        self.subscription.dispose();
+    }
+}

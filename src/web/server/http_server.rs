@@ -1,0 +1,187 @@
+//! An axum router on the threads of a `Scheduler`.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::protocol::Mono;
+use crate::scheduler::{Scheduler, runtime};
+use axum::Router;
+use axum::extract::ConnectInfo;
+use axum::serve::Listener;
+use futures::future::{Either, select};
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::conn::auto;
+use hyper_util::service::TowerToHyperService;
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::pin::pin;
+use std::time::Duration;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+
+/// How long a client may take to send the head of its next request.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Serves an axum router over HTTP/1.1 and cleartext HTTP/2 on event loops, as Reactor Netty does.
+///
+/// Each connection stays on one thread, under the stall detector. Handlers can extract `ConnectInfo<SocketAddr>`.
+/// `axum::serve` on a runtime of your own serves the same handlers.
+///
+/// ```
+/// # use axum::{Router, routing::get};
+/// # use monoflux::{Flux, HttpServer};
+/// # use std::time::Duration;
+/// let app = Router::new().route("/numbers", get(|| Flux::range(1, 3).into_json()));
+/// let server = HttpServer::new(app).bind("127.0.0.1:0")?;
+/// println!("listening on {}", server.local_addr());
+/// server.shutdown(Duration::from_secs(5)).block()?;
+/// # monoflux::ok(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "call `bind` to start serving"]
+pub struct HttpServer {
+    router: Router,
+    scheduler: Option<Scheduler>,
+}
+
+/// A server that is listening. Dropping it closes the port and every connection.
+#[derive(Debug)]
+#[must_use = "the server stops when this is dropped"]
+pub struct RunningServer {
+    address: SocketAddr,
+    /// The listener and each connection hold a receiver.
+    phase: watch::Sender<Phase>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Phase {
+    Serving,
+    Draining,
+    Stopped,
+}
+
+impl HttpServer {
+    /// A server for `router`, on one thread per core: `http-1`, `http-2` and so on.
+    pub fn new(router: Router) -> Self {
+        Self { router, scheduler: None }
+    }
+
+    /// Serves on the threads of `scheduler` instead.
+    #[doc(alias("runOn"))]
+    pub fn run_on(self, scheduler: impl Into<Scheduler>) -> Self {
+        Self { scheduler: Some(scheduler.into()), ..self }
+    }
+
+    /// Starts listening, and returns at once. It needs no runtime.
+    pub fn bind(self, address: impl ToSocketAddrs) -> Result<RunningServer> {
+        let addresses: Vec<_> = address.to_socket_addrs()?.collect();
+        let listener = listen(&addresses).map_err(|error| {
+            Error::caused_by(ErrorKind::InvalidInput, format!("cannot listen on {addresses:?}"), error)
+        })?;
+        let scheduler = self.scheduler.map_or_else(|| Scheduler::event_loop("http").build(), Ok)?;
+        let server = RunningServer { address: listener.local_addr()?, phase: watch::Sender::new(Phase::Serving) };
+        runtime::library().spawn(accept(listener, self.router.with_state(()), scheduler, server.phase.subscribe()));
+        Ok(server)
+    }
+}
+
+impl RunningServer {
+    /// The address that it listens on.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// When subscribed to, stops accepting, gives the requests in progress `grace` to end, and closes what is left,
+    /// such as endless streams. It completes when the last connection is gone.
+    pub fn shutdown(&self, grace: Duration) -> Mono<()> {
+        let (draining, stopped) = (enter(&self.phase, Phase::Draining), enter(&self.phase, Phase::Stopped));
+        draining.timeout(grace).on_error_resume(|_| stopped).boxed()
+    }
+
+    /// Completes when the server has been shut down or dropped. `server.on_stop().block()` serves until then.
+    pub fn on_stop(&self) -> Mono<()> {
+        enter(&self.phase, Phase::Serving)
+    }
+}
+
+impl Drop for RunningServer {
+    fn drop(&mut self) {
+        self.phase.send_replace(Phase::Stopped);
+    }
+}
+
+/// Moves on to `next`, unless the server is past it, and waits for the listener and all connections to end.
+fn enter(phase: &watch::Sender<Phase>, next: Phase) -> Mono<()> {
+    let wait = move |phase: watch::Sender<Phase>| async move {
+        phase.send_modify(|now| *now = if *now < next { next } else { *now });
+        phase.closed().await;
+    };
+    Mono::just(phase.clone()).map_async(wait).boxed()
+}
+
+fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
+    let listener = std::net::TcpListener::bind(addresses)?;
+    listener.set_nonblocking(true)?;
+    let _entered = runtime::library().enter();
+    TcpListener::from_std(listener)
+}
+
+/// The output of `work`, unless the server reaches `end` first.
+async fn before<F: Future>(end: Phase, phase: &mut watch::Receiver<Phase>, work: F) -> Option<F::Output> {
+    let reached = async { drop(phase.wait_for(|now| *now >= end).await) };
+    match select(pin!(reached), pin!(work)).await {
+        Either::Left(_) => None,
+        Either::Right((output, _)) => Some(output),
+    }
+}
+
+async fn accept(mut listener: TcpListener, router: Router, scheduler: Scheduler, mut phase: watch::Receiver<Phase>) {
+    while let Some((socket, peer)) = before(Phase::Draining, &mut phase, Listener::accept(&mut listener)).await {
+        let (router, phase) = (router.clone(), phase.clone());
+        // The socket moves to the thread that serves it, which then needs no other to be woken.
+        let socket = socket.into_std();
+        let connection = Mono::from_future(async move {
+            if let Err(error) = serve(socket, peer, router, phase).await {
+                tracing::debug!(target: "monoflux", %error, %peer, "a connection ended with an error");
+            }
+        });
+        connection.subscribe_on(&scheduler).subscribe(drop);
+    }
+    // The port must be free by the time that `phase` goes.
+    drop(listener);
+}
+
+async fn serve(
+    socket: io::Result<std::net::TcpStream>,
+    peer: SocketAddr,
+    router: Router,
+    mut phase: watch::Receiver<Phase>,
+) -> Result<()> {
+    let socket = TcpStream::from_std(socket?)?;
+    socket.set_nodelay(true)?;
+    // hyper's own timer starts only once the first bytes have shown the version of HTTP.
+    let first_bytes = before(Phase::Draining, &mut phase, tokio::time::timeout(HEAD_TIMEOUT, socket.readable())).await;
+    let Some(Ok(Ok(()))) = first_bytes else { return Ok(()) };
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(move |mut request: http::Request<_>| {
+        request.extensions_mut().insert(ConnectInfo(peer));
+        router.call(request)
+    });
+    let mut http = auto::Builder::new(OnThisLoop);
+    http.http1().timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT);
+    let mut connection = pin!(http.serve_connection_with_upgrades(TokioIo::new(socket), service));
+    if let Some(end) = before(Phase::Draining, &mut phase, connection.as_mut()).await {
+        return Ok(end?);
+    }
+    connection.as_mut().graceful_shutdown();
+    Ok(before(Phase::Stopped, &mut phase, connection).await.unwrap_or(Ok(()))?)
+}
+
+/// Runs the streams of an HTTP/2 connection as subscriptions, which stay on the connection's thread.
+#[derive(Clone)]
+struct OnThisLoop;
+
+impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for OnThisLoop {
+    fn execute(&self, stream: F) {
+        Mono::from_future(stream).subscribe(drop);
+    }
+}

@@ -1,0 +1,13 @@
+//! `Mono` and `Flux` in axum handlers, and a router on event loops.
+
+mod extract;
+mod http_server;
+mod negotiate;
+mod respond;
+mod status;
+mod streaming;
+
+pub use extract::MaxInMemorySize;
+pub use http_server::{HttpServer, RunningServer};
+pub use respond::IntoEvent;
+pub use status::ResponseStatusError;

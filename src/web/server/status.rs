@@ -1,0 +1,95 @@
+//! Errors as responses.
+
+use crate::error::{BoxError, Error, ErrorKind};
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+use http::header::CONTENT_TYPE;
+use std::fmt;
+
+/// An error that chooses the status of a response, with a reason that the client may see.
+///
+/// ```
+/// # use monoflux::{Mono, ResponseStatusError, http::StatusCode};
+/// # #[tokio::main] async fn main() {
+/// let user = Mono::<String>::error(ResponseStatusError::new(StatusCode::NOT_FOUND, "no such user"));
+/// assert_eq!(user.into_json().await.status(), 404);
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct ResponseStatusError {
+    status: StatusCode,
+    reason: String,
+    cause: Option<BoxError>,
+}
+
+impl ResponseStatusError {
+    /// An error that is answered with `status` and `reason`.
+    pub fn new(status: StatusCode, reason: impl Into<String>) -> Self {
+        Self { status, reason: reason.into(), cause: None }
+    }
+
+    /// Keeps the error that led to this one. The client does not see it.
+    #[must_use]
+    pub fn with_cause(self, cause: impl Into<BoxError>) -> Self {
+        Self { cause: Some(cause.into()), ..self }
+    }
+
+    /// The status of the response.
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+}
+
+impl fmt::Display for ResponseStatusError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.status, self.reason)
+    }
+}
+
+impl std::error::Error for ResponseStatusError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.cause.as_deref()?)
+    }
+}
+
+impl From<ResponseStatusError> for Error {
+    fn from(error: ResponseStatusError) -> Self {
+        Self::new(error)
+    }
+}
+
+impl IntoResponse for ResponseStatusError {
+    fn into_response(self) -> Response {
+        Error::from(self).into_response()
+    }
+}
+
+/// A problem document (RFC 9457). Only a [`ResponseStatusError`] shows its reason.
+///
+/// Otherwise a timeout is 504, a full scheduler 503, a service that cannot be reached or answers with an error 502, and
+/// the rest 500. From 500 up, the error is logged through `tracing`.
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let chosen = self.downcast_ref::<ResponseStatusError>();
+        let status = chosen.map_or_else(|| status_of(self.kind()), ResponseStatusError::status);
+        if status.is_server_error() {
+            let cause = chosen.and_then(|chosen| chosen.cause.as_ref()).map(tracing::field::display);
+            tracing::error!(target: "monoflux", error = %self, cause, status = status.as_u16(), "a handler failed");
+        }
+        let mut problem = serde_json::json!({"status": status.as_u16()});
+        let texts = [("title", status.canonical_reason()), ("detail", chosen.map(|chosen| &*chosen.reason))];
+        for (member, text) in texts {
+            text.into_iter().for_each(|text| problem[member] = text.into());
+        }
+        (status, [(CONTENT_TYPE, "application/problem+json")], problem.to_string()).into_response()
+    }
+}
+
+fn status_of(kind: ErrorKind) -> StatusCode {
+    match kind {
+        ErrorKind::Timeout => StatusCode::GATEWAY_TIMEOUT,
+        ErrorKind::Rejected => StatusCode::SERVICE_UNAVAILABLE,
+        ErrorKind::Connect | ErrorKind::Request | ErrorKind::Status => StatusCode::BAD_GATEWAY,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}

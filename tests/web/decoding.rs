@@ -1,0 +1,175 @@
+//! The decoders, on chunks that the test cuts.
+
+use crate::helpers::*;
+use futures::{FutureExt, StreamExt};
+use monoflux::{Bytes, DecodeError, ErrorKind, Flux, Mono, WebClient};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+fn json_items(content_type: &str, chunks: Flux<Bytes>) -> (Vec<Value>, Option<ErrorKind>) {
+    let (items, error) = collect(response_of(content_type, chunks).body_to_flux());
+    (items, error.map(|error| error.kind()))
+}
+
+/// What has been emitted when `start` has come, and the body stays open.
+fn so_far(content_type: &str, start: &str, size: usize) -> Vec<Result<Value, ErrorKind>> {
+    let mut items =
+        response_of(content_type, pieces(start, size).concat_with(Flux::never())).body_to_flux().into_stream();
+    std::iter::from_fn(|| Some(items.next().now_or_never()??.map_err(|error| error.kind()))).collect()
+}
+
+#[test]
+fn an_item_is_emitted_at_the_first_byte_that_shows_its_end() {
+    for size in [1, 100] {
+        assert_eq!(so_far("application/json", r#"[{"a":[1]}"#, size), [Ok(json!({"a": [1]}))]);
+        assert_eq!(so_far("application/json", r#"["a",12"#, size), [Ok(json!("a"))]);
+        assert_eq!(so_far("application/x-ndjson", "12\n[3]", size), [Ok(json!(12)), Ok(json!([3]))]);
+        assert_eq!(so_far("text/event-stream", "data: 1\r\rdata: 2\n", size), [Ok(json!(1))]);
+    }
+}
+
+#[test]
+fn a_broken_line_of_a_live_stream_fails_instead_of_swallowing_the_rest() {
+    for (start, size) in
+        ["1\n{\"a\":\"b\n", "1\n{\"a\":1\n{\"b\":2}\n"].into_iter().flat_map(|start| [(start, 1), (start, 100)])
+    {
+        assert_eq!(so_far("application/x-ndjson", start, size), [Ok(json!(1)), Err(ErrorKind::Decode)]);
+    }
+}
+
+#[test]
+fn a_decode_error_gives_the_position_of_its_element() {
+    let positions =
+        [("application/json", "[1, 2, \"x\"]", Some(7)), ("text/event-stream", "data:1\n\ndata:2\n\ndata:[\n\n", None)];
+    for (content_type, body, byte) in positions {
+        let error = collect(response_of(content_type, pieces(body, 3)).body_to_flux::<i32>()).1.unwrap();
+        let position = error.downcast_ref::<DecodeError>().unwrap();
+        assert_eq!((error.kind(), position.element(), position.byte_offset()), (ErrorKind::Decode, Some(2), byte));
+        assert!(error.to_string().contains("at element 2"), "{error}");
+    }
+}
+
+#[test]
+fn json_as_windows_tools_write_it_reads_like_clean_input() {
+    let records = [json!({"city": "Zürich"}), json!({"city": "부산"})];
+    let utf16 =
+        |text: &str, unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
+    let array = serde_json::to_string_pretty(&records).unwrap().replace('\n', "\r\n");
+    let lines = format!("{}\r\n\r\n{:#}  \r\n", records[0], records[1]);
+    for (content_type, text) in [("application/json", array), ("application/x-ndjson; charset=UTF-8", lines)] {
+        let saved: [Vec<u8>; 3] =
+            [format!("\u{feff}{text}").into(), utf16(&text, u16::to_le_bytes), utf16(&text, u16::to_be_bytes)];
+        for (bytes, size) in saved.iter().flat_map(|bytes| [(bytes, 1), (bytes, 999)]) {
+            assert_eq!(json_items(content_type, pieces(bytes, size)), (records.to_vec(), None));
+        }
+    }
+    let whole = response_of("application/json", pieces(utf16("{\"a\":1}\r\n", u16::to_le_bytes), 3));
+    assert_eq!(one(whole.body_to_mono::<Value>()), json!({"a": 1}));
+}
+
+#[test]
+fn typed_events_keep_their_fields_and_skip_heartbeats() {
+    let body = "retry: 5\ndata:\n\ndata: null\n\nevent: message\nid: 7\ndata: 1\n\ndata: 2\n\n";
+    let events = all(response_of("text/event-stream", pieces(body, 5)).body_to_sse::<i32>());
+    let fields: Vec<_> = events.iter().map(|event| (*event.data(), event.event(), event.id(), event.retry())).collect();
+    assert_eq!(fields, [(1, Some("message"), Some("7"), Some(ms(5))), (2, None, Some("7"), None)]);
+}
+
+#[test]
+fn small_events_after_a_large_one_hold_little_memory() {
+    let body = format!("id: 1\r\ndata: {}\r\n\r\n{}", "x".repeat(1 << 20), "data: y\r\n\r\n".repeat(3));
+    let events = all(response_of("text/event-stream", pieces(body, 4096)).body_to_sse_text());
+    assert_eq!(events.len(), 4);
+    assert!(
+        events[1..].iter().all(|event| event.data() == "y" && event.data().capacity() < 100 && event.id() == Some("1"))
+    );
+}
+
+#[test]
+fn an_endless_element_line_or_event_is_refused_at_the_limit() {
+    for (content_type, start) in
+        [("application/json", "[\""), ("application/json", "1"), ("text/event-stream", "data: "), ("text/plain", "")]
+    {
+        let body = pieces(start, 9).concat_with(endless().map(|_| Bytes::from_static(&[b'1'; 100]))).boxed();
+        let client =
+            WebClient::builder().exchange_function(move |_| Mono::just(response_of(content_type, body.clone())));
+        let response = client.max_in_memory_size(100_000).build().unwrap().get("http://shop").retrieve();
+        let read = if start.is_empty() {
+            response.body_to_lines().then().boxed()
+        } else {
+            response.body_to_flux::<Value>().then().boxed()
+        };
+        assert_eq!(failure(read).kind(), ErrorKind::Limit);
+    }
+}
+
+fn values() -> impl Strategy<Value = Value> {
+    let text = || r#"(?s)([\[\]{}",:\\ ]|.){0,6}"#;
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        (-999..999).prop_map(|n| json!(f64::from(n) / 8.0)),
+        text().prop_map(Value::from),
+    ];
+    leaf.prop_recursive(3, 16, 4, move |inner| {
+        let members = prop::collection::vec((text(), inner.clone()), 0..4).prop_map(Value::from_iter);
+        prop_oneof![prop::collection::vec(inner, 0..4).prop_map(Value::from), members]
+    })
+}
+
+/// What serde_json makes of the whole body, with top-level arrays unwrapped if `unwraps`.
+fn by_serde(body: &[u8], unwraps: bool) -> serde_json::Result<Vec<Value>> {
+    let values = serde_json::Deserializer::from_slice(body).into_iter().collect::<serde_json::Result<Vec<Value>>>()?;
+    let items = |value| match value {
+        Value::Array(elements) if unwraps => elements,
+        other => vec![other],
+    };
+    Ok(values.into_iter().flat_map(items).collect())
+}
+
+fn document(items: &[Value], as_array: bool, pretty: bool) -> Vec<u8> {
+    let write = |value: &Value| if pretty { format!("{value:#}\r\n") } else { format!("{value}\n") };
+    if as_array { write(&json!(items)).into() } else { items.iter().map(write).collect::<String>().into() }
+}
+
+fn content_type(as_array: bool) -> &'static str {
+    if as_array { "application/json" } else { "application/x-ndjson" }
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn the_splitter_agrees_with_serde_json_on_whole_and_damaged_documents(
+        items in prop::collection::vec(values(), 0..5),
+        (as_array, pretty, size) in (any::<bool>(), any::<bool>(), 1..40_usize),
+        damage in prop::collection::vec((any::<prop::sample::Index>(), 0..3, prop::sample::select(&b"[]{}\",:\\ \n0-.ex\xff"[..])), 0..3),
+    ) {
+        let mut body = document(&items, as_array, pretty);
+        for (place, how, byte) in &damage {
+            let at = place.index(body.len() + 1);
+            match how {
+                0 => body.insert(at, *byte),
+                1 if at < body.len() => body[at] = *byte,
+                _ if at < body.len() => drop(body.remove(at)),
+                _ => {}
+            }
+        }
+        let (found, error) = json_items(content_type(as_array), pieces(&body, size));
+        prop_assert_eq!(&(found.clone(), error), &json_items(content_type(as_array), pieces(&body, usize::MAX)));
+        prop_assert_eq!(error.is_none().then_some(found), by_serde(&body, as_array).ok(), "{}", String::from_utf8_lossy(&body));
+    }
+
+    #[test]
+    fn an_array_that_is_cut_anywhere_gives_its_first_elements_and_then_fails(
+        items in prop::collection::vec(values(), 0..5),
+        (pretty, size, place) in (any::<bool>(), 1..40_usize, any::<prop::sample::Index>()),
+    ) {
+        let body = document(&items, true, pretty);
+        let kept = 1 + place.index(body.trim_ascii_end().len() - 1);
+        let (found, error) = json_items("application/json", pieces(&body[..kept], size));
+        prop_assert!(items.starts_with(&found));
+        prop_assert_eq!(error, Some(ErrorKind::Truncated));
+    }
+}
