@@ -12,6 +12,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 type ErrorFilter = Arc<dyn Fn(&Error) -> bool + Send + Sync>;
+type AskedDelay = Arc<dyn Fn(&Error) -> Option<Duration> + Send + Sync>;
 type Hook = Arc<dyn Fn(&RetrySignal) -> Flux<()> + Send + Sync>;
 type Companion = Arc<dyn Fn(Flux<RetrySignal>) -> Flux<()> + Send + Sync>;
 type Exhausted = Arc<dyn Fn(&RetrySignal) -> Error + Send + Sync>;
@@ -75,6 +76,7 @@ pub struct Retry {
     deadline: Duration,
     transient_errors: bool,
     filter: ErrorFilter,
+    asked_delay: AskedDelay,
     before: Vec<Hook>,
     after: Vec<Hook>,
     exhausted: Option<Exhausted>,
@@ -95,6 +97,7 @@ impl Retry {
             deadline: Duration::MAX,
             transient_errors: false,
             filter: Arc::new(|_| true),
+            asked_delay: Arc::new(|_| None),
             before: Vec::new(),
             after: Vec::new(),
             exhausted: None,
@@ -179,6 +182,25 @@ impl Retry {
     pub fn jitter(self, jitter: f64) -> Self {
         assert!((0.0..=1.0).contains(&jitter), "`jitter` must be between 0 and 1");
         Self { jitter, ..self }
+    }
+
+    /// Waits at least as long as a failure itself asks for, and gives up if that is longer than `max_backoff`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// # use std::time::Duration;
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() {
+    /// let retry = Retry::max(1).max_backoff(Duration::from_secs(10));
+    /// let retry = retry.wait_at_least(|error| error.to_string().parse().ok().map(Duration::from_secs));
+    /// for (asked, waited) in [("7", 7), ("11", 0)] {
+    ///     let start = tokio::time::Instant::now();
+    ///     Mono::<i32>::error(asked).retry_when(retry.clone()).await.unwrap_err();
+    ///     assert_eq!(start.elapsed().as_secs(), waited);
+    /// }
+    /// # }
+    /// ```
+    pub fn wait_at_least(self, asked: impl Fn(&Error) -> Option<Duration> + Send + Sync + 'static) -> Self {
+        Self { asked_delay: Arc::new(asked), ..self }
     }
 
     /// Gives up rather than start an attempt later than `deadline` after subscription. An attempt that is running is
@@ -273,8 +295,9 @@ impl Retry {
             return Err(signal.failure);
         }
         let retries = if self.transient_errors { signal.total_retries_in_a_row } else { signal.total_retries };
-        let delay = self.delay(retries);
-        if retries >= self.max_attempts || start.elapsed().saturating_add(delay) > self.deadline {
+        let delay = self.delay(retries).max((self.asked_delay)(&signal.failure).unwrap_or_default());
+        let is_too_late = delay > self.max_backoff || start.elapsed().saturating_add(delay) > self.deadline;
+        if retries >= self.max_attempts || is_too_late {
             let own = || {
                 Error::caused_by(
                     ErrorKind::RetryExhausted,
