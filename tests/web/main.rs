@@ -10,6 +10,7 @@ mod redirects;
 mod request_bodies;
 mod requests;
 mod responses;
+mod retries;
 mod server;
 mod serving;
 #[allow(dead_code, reason = "other test binaries use the rest")]

@@ -6,7 +6,7 @@ use axum::http::HeaderMap;
 use axum::routing::{get, post};
 use monoflux::http::Version;
 use monoflux::reqwest::Certificate;
-use monoflux::{ErrorKind, Flux, ResponseError, ServerSentEvent, SignalType, WebClient, WebClientBuilder};
+use monoflux::{ErrorKind, Flux, ResponseError, Retry, ServerSentEvent, SignalType, WebClient, WebClientBuilder};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::process::Command;
@@ -74,8 +74,9 @@ fn nginx_stores_a_streamed_upload_redirects_and_refuses() {
 
 #[test]
 #[ignore = "needs nginx; run .ci/web"]
-fn an_unknown_certificate_is_refused() {
-    let error = failure(untrusting().build().unwrap().get("/").retrieve().body_to_text());
+fn an_unknown_certificate_is_refused_and_not_retried() {
+    let error =
+        failure(untrusting().build().unwrap().get("/").retrieve().body_to_text().retry_when(Retry::transient_http(1)));
     assert!(error.kind() == ErrorKind::Connect && error.to_string().contains("certificate"), "{error}");
 }
 

@@ -74,6 +74,7 @@ fn an_error_before_the_first_item_chooses_the_status_and_shows_no_internals() {
         (after(5, ()).try_map(|()| Err("s3cret")).flux().boxed(), 500),
         (Flux::just(1).map(|_| panic!("s3cret")).boxed(), 500),
         (Flux::never().timeout(ms(5)).boxed(), 504),
+        (Flux::never().timeout(ms(5)).retry_when(monoflux::Retry::max(1)).boxed(), 504),
         (upstream(Server::answering(404, "text/plain", "s3cret")), 502),
         (upstream(Server::json("\"s3cret\"")), 500),
     ];

@@ -79,8 +79,7 @@ impl Headers {
 
 fn header(name: impl TryInto<HeaderName>, value: impl TryInto<HeaderValue>) -> Result<(HeaderName, HeaderValue)> {
     let name: HeaderName = name.try_into().map_err(|_| invalid("invalid header name"))?;
-    let unfit =
-        |_| invalid(format!("the value of the header `{name}` holds a line break or another control character"));
+    let unfit = |_| invalid(format!("the value of the header `{name}` may hold only printable ASCII"));
     let mut value: HeaderValue = value.try_into().map_err(unfit)?;
     if matches!(name, AUTHORIZATION | PROXY_AUTHORIZATION | COOKIE) {
         value.set_sensitive(true);

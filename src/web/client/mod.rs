@@ -2,6 +2,7 @@
 
 mod builder;
 mod error;
+mod event_source;
 mod exchange;
 pub mod filters;
 mod headers;
@@ -14,11 +15,13 @@ mod response;
 mod response_spec;
 mod status;
 mod status_error;
+mod transient;
 mod transport;
 mod uri;
 
 pub use builder::WebClientBuilder;
 pub use error::{BodyError, RequestError};
+pub use event_source::EventSource;
 pub use exchange::ExchangeFunction;
 pub use multipart::{Multipart, Part};
 pub use request::ClientRequest;

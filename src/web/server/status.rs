@@ -4,6 +4,7 @@ use crate::error::{BoxError, Error, ErrorKind};
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
+use std::error::Error as _;
 use std::fmt;
 
 /// An error that chooses the status of a response, with a reason that the client may see.
@@ -67,11 +68,11 @@ impl IntoResponse for ResponseStatusError {
 /// A problem document (RFC 9457). Only a [`ResponseStatusError`] shows its reason.
 ///
 /// Otherwise a timeout is 504, a full scheduler 503, a service that cannot be reached or answers with an error 502, and
-/// the rest 500. From 500 up, the error is logged through `tracing`.
+/// the rest 500. Exhausted retries count as their last failure. From 500 up, the error is logged through `tracing`.
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let chosen = self.downcast_ref::<ResponseStatusError>();
-        let status = chosen.map_or_else(|| status_of(self.kind()), ResponseStatusError::status);
+        let status = chosen.map_or_else(|| status_of(&self), ResponseStatusError::status);
         if status.is_server_error() {
             let cause = chosen.and_then(|chosen| chosen.cause.as_ref()).map(tracing::field::display);
             tracing::error!(target: "monoflux", error = %self, cause, status = status.as_u16(), "a handler failed");
@@ -85,8 +86,11 @@ impl IntoResponse for Error {
     }
 }
 
-fn status_of(kind: ErrorKind) -> StatusCode {
-    match kind {
+fn status_of(error: &Error) -> StatusCode {
+    match error.kind() {
+        ErrorKind::RetryExhausted => {
+            error.source().and_then(|last| last.downcast_ref()).map_or(StatusCode::INTERNAL_SERVER_ERROR, status_of)
+        }
         ErrorKind::Timeout => StatusCode::GATEWAY_TIMEOUT,
         ErrorKind::Rejected => StatusCode::SERVICE_UNAVAILABLE,
         ErrorKind::Connect | ErrorKind::Request | ErrorKind::Status => StatusCode::BAD_GATEWAY,

@@ -1,0 +1,48 @@
+//! Which failures are worth another try.
+
+use super::error::has_io_cause;
+use super::{RequestError, ResponseError};
+use crate::Retry;
+use crate::error::{Error, ErrorKind};
+use http::Method;
+use std::error::Error as _;
+use std::io;
+use std::time::Duration;
+
+impl Retry {
+    /// Retries a [`WebClient`](super::WebClient) call up to `retries` times, with a backoff from 100 ms to one minute.
+    ///
+    /// It retries only an idempotent request (not POST or PATCH), and only if that could not connect, timed out, got no
+    /// response, or got 408, 429, 500, 502, 503 or 504. It waits as long as `Retry-After` says, and gives up if that is
+    /// more than [`max_backoff`](Self::max_backoff). A body that breaks off is not retried, so no item comes twice.
+    ///
+    /// Put it right on the call: `retry_when` repeats everything above it, including other requests.
+    ///
+    /// ```no_run
+    /// # use monoflux::{Retry, WebClient};
+    /// # let client = WebClient::create("http://localhost:8080")?;
+    /// let rate = client.get("/rate").retrieve().body_to_mono::<f64>().retry_when(Retry::transient_http(3));
+    /// # monoflux::ok(())
+    /// ```
+    pub fn transient_http(retries: usize) -> Self {
+        Self::backoff(retries, Duration::from_millis(100))
+            .max_backoff(Duration::from_secs(60))
+            .filter(|error| transiently_failed(error).is_some_and(Method::is_idempotent))
+            .wait_at_least(retry_after)
+    }
+}
+
+/// The method of the request that `error` is about, if the same request may well succeed later.
+pub fn transiently_failed(error: &Error) -> Option<&Method> {
+    if let Some(response) = error.downcast_ref::<ResponseError>() {
+        return response.method().filter(|_| matches!(response.status().as_u16(), 408 | 429 | 500 | 502..=504));
+    }
+    let request = error.downcast_ref::<RequestError>()?;
+    // Without a cause it is a limit of our own. `InvalidData` is how TLS refuses a certificate.
+    let is_from_network = request.source().is_some_and(|cause| !has_io_cause(cause, &[io::ErrorKind::InvalidData]));
+    (is_from_network || error.kind() == ErrorKind::Timeout).then(|| request.method())
+}
+
+pub fn retry_after(error: &Error) -> Option<Duration> {
+    error.downcast_ref::<ResponseError>()?.retry_after()
+}
