@@ -1,5 +1,6 @@
 //! A response body on its way from the connection to its consumer.
 
+use super::read_ahead::ReadAhead;
 use super::{real_sleep, within};
 use crate::error::{ErrorKind, Result};
 use crate::protocol::Flux;
@@ -12,6 +13,7 @@ use futures::{Stream, StreamExt, stream};
 use http::StatusCode;
 use hyper::body::Body as _;
 use std::io::ErrorKind::{InvalidData, InvalidInput};
+use std::mem::take;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
@@ -22,6 +24,9 @@ use tokio::time::Sleep;
 /// Beyond these, a new connection is cheaper than reading a body that nobody wants.
 const DISCARD_LIMIT: usize = 256 << 10;
 const DISCARD_PATIENCE: Duration = Duration::from_millis(100);
+
+/// A body with more chunks than this is worth a task that reads ahead.
+const SHORT_BODY_CHUNKS: usize = 4;
 
 pub fn start(
     response: reqwest::Response,
@@ -36,18 +41,23 @@ pub fn start(
         true => Flux::empty(),
         false => {
             let request = request.clone();
-            let download =
-                Download { body, is_wanted: false, request, status, read_timeout, silence: None, _permit: permit };
+            let download = Download {
+                reader: Reader::Unread(body),
+                request,
+                status,
+                read_timeout,
+                silence: None,
+                _permit: permit,
+            };
             Flux::try_from_stream(download).boxed()
         }
     };
     ClientResponse { status, version, headers, chunks, request: Some(request), max_in_memory_size }
 }
 
-/// Dropping it closes the connection, unless the body has ended or was never asked for and turns out to be short.
+/// Dropping it closes the connection, unless the body has ended, or was never asked for and turns out to be short.
 struct Download {
-    body: reqwest::Body,
-    is_wanted: bool,
+    reader: Reader,
     request: Arc<Target>,
     status: StatusCode,
     read_timeout: Option<Duration>,
@@ -61,8 +71,7 @@ impl Stream for Download {
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
-        this.is_wanted = true;
-        let problem = match (poll_chunk(&mut this.body, cx), this.read_timeout) {
+        let problem = match (this.reader.poll_next(cx), this.read_timeout) {
             (Poll::Ready(Some(Err(error))), _) => classify(error),
             (Poll::Ready(chunk), _) => {
                 this.silence = None;
@@ -78,11 +87,38 @@ impl Stream for Download {
     }
 }
 
+enum Reader {
+    Unread(reqwest::Body),
+    /// With the number of chunks so far.
+    Direct(reqwest::Body, usize),
+    Ahead(ReadAhead),
+}
+
+impl Reader {
+    fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<reqwest::Result<Bytes>>> {
+        loop {
+            *self = match self {
+                Self::Unread(body) => Self::Direct(take(body), 0),
+                Self::Direct(body, SHORT_BODY_CHUNKS) => Self::Ahead(ReadAhead::start(chunks_of(take(body)))),
+                Self::Direct(body, count) => {
+                    let polled = poll_chunk(body, cx);
+                    *count += usize::from(polled.is_ready());
+                    return polled;
+                }
+                Self::Ahead(ahead) => return ahead.poll_next(cx),
+            };
+        }
+    }
+}
+
+fn chunks_of(mut body: reqwest::Body) -> impl Stream<Item = reqwest::Result<Bytes>> + Unpin {
+    stream::poll_fn(move |cx| poll_chunk(&mut body, cx))
+}
+
 impl Drop for Download {
     fn drop(&mut self) {
-        if !self.is_wanted {
-            let mut body = std::mem::take(&mut self.body);
-            runtime::library().spawn(discard(stream::poll_fn(move |cx| poll_chunk(&mut body, cx))));
+        if let Reader::Unread(body) = &mut self.reader {
+            runtime::library().spawn(discard(chunks_of(take(body))));
         }
     }
 }

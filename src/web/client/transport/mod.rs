@@ -4,6 +4,7 @@ mod builder;
 mod connector;
 mod download;
 mod pool;
+mod read_ahead;
 mod redirect;
 mod upload;
 
