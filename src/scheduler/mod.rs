@@ -346,3 +346,10 @@ impl Scheduler {
         Self::owning(Lent { executor, ledger: Ledger::new("model"), threads: 1 })
     }
 }
+
+/// This thread's event loop and its runtime, which is driven for as long as the loop is held and not disposed of.
+#[cfg(feature = "client")]
+pub(crate) fn current_loop() -> Option<(Arc<dyn Executor>, Handle)> {
+    tokio::runtime::worker_index()?;
+    event_loop::current().zip(runtime::callers())
+}
