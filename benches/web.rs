@@ -144,17 +144,12 @@ fn http_get(criterion: &mut Criterion) {
         })
     };
     let (threaded, threaded_client) = (Runtime::new().unwrap(), bare_client());
+    let (client, event_loop) = (bench.client.clone(), Scheduler::event_loop("client").threads(1).build().unwrap());
+    let call = move |_| client.get("/tick").retrieve().body_to_mono::<Tick>();
+    let calls = Flux::range(0, REQUESTS).flat_map_concurrent(AT_ONCE, call).map(|tick| tick.price).fold(0, add);
     Workload::of_size(criterion, "http_get", REQUESTS)
-        .run("monoflux", || {
-            let client = bench.client.clone();
-            let call = move |_| client.get("/tick").retrieve().body_to_mono::<Tick>();
-            Flux::range(0, REQUESTS)
-                .flat_map_concurrent(AT_ONCE, call)
-                .map(|tick| tick.price)
-                .fold(0, add)
-                .block()
-                .unwrap()
-        })
+        .run("monoflux", || calls.clone().subscribe_on(&event_loop).block().unwrap())
+        .run("monoflux-plain-thread", || calls.clone().block().unwrap())
         .run("reqwest-one-thread", || bare(&bench.runtime, &bench.reqwest))
         .run("reqwest-all-cores", || bare(&threaded, &threaded_client));
 }
@@ -264,20 +259,15 @@ fn memory() {
         .route("/sse", repeated(EVENTS, "", event(0), String::new()))
         .route("/serve_ndjson", get(|| Flux::from_iter(0..).map(tick).into_ndjson()));
     let bench = Bench::serving(router);
-    let served = |_: &str| {
-        let mut received = 0;
-        let chunks = bench.client.get("/serve_ndjson").retrieve().body_to_chunks();
-        chunks
-            .map(move |chunk| (received += chunk.len(), received).1)
-            .filter(|&total| total >= SIZE)
-            .block_first()
-            .unwrap() as u64
-    };
-    let (rows, events) = (|path: &str| bench.rows(path), |path: &str| bench.events(path));
-    let workloads: [(_, &dyn Fn(&str) -> u64); 4] =
-        [("json_array", &rows), ("ndjson", &rows), ("sse", &events), ("serve_ndjson", &served)];
-    for (name, stream) in workloads {
-        stream(name);
+    for name in ["json_array", "ndjson", "sse", "serve_ndjson"] {
+        match name {
+            "sse" => bench.events(name),
+            "serve_ndjson" => {
+                let sizes = bench.client.get(name).retrieve().body_to_chunks().map(|chunk| chunk.len() as u64);
+                sizes.scan(add).filter(|&total| total >= SIZE as u64).block_first().unwrap()
+            }
+            _ => bench.rows(name),
+        };
         let growth = (peak_memory().unwrap() - idle) as f64 / 1e6;
         println!("memory/{name}: the peak so far is {growth:.1} MB above the idle process");
         assert!(growth < 16.0, "streaming 1 GB must take less than 16 MB");

@@ -194,3 +194,42 @@ fn a_slow_consumer_slows_the_socket() {
     stalls.wait_for(1);
     assert!(written.load(Relaxed) < 1 << 26, "{written:?} bytes were written");
 }
+
+#[test]
+fn a_busy_event_loop_gets_connections_of_its_own_that_no_other_caller_depends_on() {
+    let latch = Latch::new();
+    let waiting = latch.clone();
+    let server = Server::start(move |request, socket| match request.target() {
+        "/late" => {
+            start_chunked(socket, 200, "text/plain") && (waiting.wait(), chunk(socket, b"7") && chunk(socket, b"")).1
+        }
+        _ => respond(socket, 200, "application/json", b"7"),
+    });
+    let (client, busy) = (server.client(), event_loop("busy"));
+    let connection_of = |call: Mono<i32>| (one(call), server.requests.all().pop().unwrap().connection).1;
+    let (here, there) = (call(&client), call(&client).subscribe_on(&busy).boxed());
+    // With a pause, each request finds the previous one's connection back in its pool.
+    let connections = || {
+        [&here, &there]
+            .repeat(3)
+            .into_iter()
+            .cloned()
+            .map(|call| (std::thread::sleep(ms(5)), connection_of(call)).1)
+            .collect::<Vec<_>>()
+    };
+    one(there.clone().repeat(200).then());
+    let separated = (0..300).map(|_| connections()).any(|seen| seen[0] != seen[1] && seen[..2].repeat(3) == seen);
+    assert!(separated, "the loop goes on using the shared connections");
+
+    let stall = Latch::new();
+    stall.call().subscribe_on(&busy).subscribe(drop);
+    stall.wait_until_entered(1);
+    assert_eq!(one(here.clone()), 7);
+    stall.open();
+
+    let body = one(client.get("/late").retrieve().to_entity_flux::<i32>().subscribe_on(&busy)).into_body();
+    drop((busy, there));
+    std::thread::sleep(ms(50));
+    latch.open();
+    assert_eq!((all(body), one(here)), (vec![7], 7));
+}

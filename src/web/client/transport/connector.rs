@@ -1,21 +1,48 @@
-//! The reqwest clients behind a `WebClient`.
+//! The reqwest clients behind a `WebClient`, and the runtimes that drive their connections.
+//!
+//! hyper runs a connection on the runtime that is current when it opens. A caller's runtime may be gone, or idle, by the
+//! time that another caller takes the connection from the pool, so connections run on the library's. Our own event loops
+//! are always driven: a busy one gets a pool to itself, which saves each exchange two trips between threads.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::scheduler::runtime;
+use crate::protocol::Executor;
+use crate::scheduler::{self, runtime};
+use crate::sync::Mutex;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder};
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
+use tokio::runtime::{Handle, Id};
 use tokio::sync::OnceCell;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Exchanges after which an event loop is worth a client of its own, with its copy of the root certificates.
+const BUSY: usize = 100;
+
 pub type Configure = Arc<dyn Fn(ClientBuilder) -> ClientBuilder + Send + Sync>;
 
 pub struct Connector {
-    pooled: Client,
-    configuration: Vec<Configure>,
-    unpooled: OnceCell<Client>,
+    shared: Arc<Client>,
+    /// `None` if the client came ready-made, so that no other like it can be built.
+    configuration: Option<Vec<Configure>>,
+    unpooled: OnceCell<Option<Arc<Client>>>,
+    by_loop: Mutex<HashMap<Id, LoopClient>>,
+}
+
+struct LoopClient {
+    event_loop: Weak<dyn Executor>,
+    exchanges: usize,
+    http: Arc<OnceLock<Arc<Client>>>,
+}
+
+/// The way that one attempt takes. An event loop goes on running for as long as a route through it is held.
+pub struct Route {
+    pub http: Arc<Client>,
+    event_loop: Option<(Arc<dyn Executor>, Handle)>,
 }
 
 impl Connector {
@@ -23,34 +50,67 @@ impl Connector {
         let unfit = |error: reqwest::Error| {
             Error::caused_by(ErrorKind::InvalidInput, "cannot build the HTTP client", error.without_url())
         };
-        Ok(Self {
-            pooled: configured(&configuration).build().map_err(unfit)?,
-            configuration,
-            unpooled: OnceCell::new(),
-        })
+        let http = configured(&configuration).build().map_err(unfit)?;
+        Ok(Self { configuration: Some(configuration), ..Self::adopt(http) })
     }
 
-    /// The settings of `http` are not known, so it also has to serve as the fresh one.
     pub fn adopt(http: Client) -> Self {
-        Self { pooled: http.clone(), configuration: Vec::new(), unpooled: http.into() }
+        Self { shared: http.into(), configuration: None, unpooled: OnceCell::new(), by_loop: Mutex::default() }
     }
 
-    pub fn pooled(&self) -> &Client {
-        &self.pooled
+    pub fn pooled(&self) -> Route {
+        self.on_this_loop().unwrap_or_else(|| Route { http: self.shared.clone(), event_loop: None })
     }
 
-    /// A client that opens a new connection each time: where one idle connection has died, the others probably have too.
-    pub async fn fresh(&self) -> &Client {
-        let build = async || {
-            let builder = configured(&self.configuration).pool_max_idle_per_host(0);
-            // Building reads the root certificates from disk.
-            runtime::library().spawn_blocking(|| builder.build().ok()).await.ok().flatten().ok_or(())
-        };
-        self.unpooled.get_or_try_init(build).await.unwrap_or(&self.pooled)
+    /// Opens a new connection: where one idle connection has died, the others probably have too.
+    pub async fn fresh(&self) -> Route {
+        let build = async || build_aside(configured(self.configuration.as_ref()?).pool_max_idle_per_host(0)).await;
+        Route {
+            http: self.unpooled.get_or_init(build).await.as_ref().unwrap_or(&self.shared).clone(),
+            event_loop: None,
+        }
+    }
+
+    fn on_this_loop(&self) -> Option<Route> {
+        let (configuration, (event_loop, handle)) = (self.configuration.as_ref()?, scheduler::current_loop()?);
+        let mut by_loop = self.by_loop.lock();
+        if !by_loop.contains_key(&handle.id()) {
+            by_loop.retain(|_, client| client.event_loop.strong_count() > 0);
+        }
+        let unused = || LoopClient { event_loop: Arc::downgrade(&event_loop), exchanges: 0, http: Arc::default() };
+        let client = by_loop.entry(handle.id()).or_insert_with(unused);
+        client.exchanges = client.exchanges.saturating_add(1);
+        if client.exchanges == BUSY {
+            let (slot, configuration) = (client.http.clone(), configuration.clone());
+            runtime::library()
+                .spawn(async move { build_aside(configured(&configuration)).await.map(|http| slot.set(http)) });
+        }
+        Some(Route { http: client.http.get()?.clone(), event_loop: Some((event_loop, handle)) })
+    }
+}
+
+impl Route {
+    pub fn runtime(&self) -> &Handle {
+        self.event_loop.as_ref().map_or_else(|| runtime::library(), |(_, handle)| handle)
+    }
+
+    /// Polls `future` so that the connections which it opens run on this route's runtime.
+    pub async fn drive<F: Future>(&self, future: F) -> F::Output {
+        let mut future = pin!(future);
+        poll_fn(|cx| {
+            let _entered = self.runtime().enter();
+            future.as_mut().poll(cx)
+        })
+        .await
     }
 }
 
 fn configured(configuration: &[Configure]) -> ClientBuilder {
     let defaults = Client::builder().connect_timeout(CONNECT_TIMEOUT);
     configuration.iter().fold(defaults, |builder, configure| configure(builder)).redirect(Policy::none())
+}
+
+/// Building reads the root certificates from disk. If it fails this time, the shared client still serves.
+async fn build_aside(builder: ClientBuilder) -> Option<Arc<Client>> {
+    runtime::library().spawn_blocking(|| builder.build().ok().map(Arc::new)).await.ok().flatten()
 }

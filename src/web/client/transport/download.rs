@@ -1,6 +1,7 @@
 //! A response body on its way from the connection to its consumer.
 
-use super::read_ahead::ReadAhead;
+use super::connector::Route;
+use super::read_ahead::{Next, ReadAhead};
 use super::{real_sleep, within};
 use crate::error::{ErrorKind, Result};
 use crate::protocol::Flux;
@@ -18,6 +19,7 @@ use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
+use tokio::runtime::Handle;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Sleep;
 
@@ -31,7 +33,7 @@ const SHORT_BODY_CHUNKS: usize = 4;
 pub fn start(
     response: reqwest::Response,
     request: Target,
-    permit: OwnedSemaphorePermit,
+    (permit, route): (OwnedSemaphorePermit, Route),
     read_timeout: Option<Duration>,
     max_in_memory_size: usize,
 ) -> ClientResponse {
@@ -47,6 +49,7 @@ pub fn start(
                 status,
                 read_timeout,
                 silence: None,
+                route,
                 _permit: permit,
             };
             Flux::try_from_stream(download).boxed()
@@ -63,6 +66,7 @@ struct Download {
     read_timeout: Option<Duration>,
     /// Runs only while the consumer is waiting.
     silence: Option<Pin<Box<Sleep>>>,
+    route: Route,
     _permit: OwnedSemaphorePermit,
 }
 
@@ -71,8 +75,8 @@ impl Stream for Download {
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
-        let problem = match (this.reader.poll_next(cx), this.read_timeout) {
-            (Poll::Ready(Some(Err(error))), _) => classify(error),
+        let problem = match (this.reader.poll_next(this.route.runtime(), cx), this.read_timeout) {
+            (Poll::Ready(Some(Err(problem))), _) => problem,
             (Poll::Ready(chunk), _) => {
                 this.silence = None;
                 return Poll::Ready(chunk.and_then(Result::ok).map(Ok));
@@ -95,11 +99,11 @@ enum Reader {
 }
 
 impl Reader {
-    fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<reqwest::Result<Bytes>>> {
+    fn poll_next(&mut self, runtime: &Handle, cx: &mut Context<'_>) -> Poll<Next> {
         loop {
             *self = match self {
                 Self::Unread(body) => Self::Direct(take(body), 0),
-                Self::Direct(body, SHORT_BODY_CHUNKS) => Self::Ahead(ReadAhead::start(chunks_of(take(body)))),
+                Self::Direct(body, SHORT_BODY_CHUNKS) => Self::Ahead(ReadAhead::start(chunks_of(take(body)), runtime)),
                 Self::Direct(body, count) => {
                     let polled = poll_chunk(body, cx);
                     *count += usize::from(polled.is_ready());
@@ -111,21 +115,23 @@ impl Reader {
     }
 }
 
-fn chunks_of(mut body: reqwest::Body) -> impl Stream<Item = reqwest::Result<Bytes>> + Unpin {
+fn chunks_of(mut body: reqwest::Body) -> impl Stream<Item = Result<Bytes, Problem>> + Unpin {
     stream::poll_fn(move |cx| poll_chunk(&mut body, cx))
 }
 
 impl Drop for Download {
     fn drop(&mut self) {
         if let Reader::Unread(body) = &mut self.reader {
-            runtime::library().spawn(discard(chunks_of(take(body))));
+            self.route.runtime().spawn(discard(chunks_of(take(body))));
         }
     }
 }
 
 /// Trailers count as an empty chunk. A reqwest client with timeouts of its own starts timers here.
-fn poll_chunk(body: &mut reqwest::Body, cx: &mut Context<'_>) -> Poll<Option<reqwest::Result<Bytes>>> {
-    runtime::with_any(|| Pin::new(body).poll_frame(cx)).map_ok(|frame| frame.into_data().unwrap_or_default())
+fn poll_chunk(body: &mut reqwest::Body, cx: &mut Context<'_>) -> Poll<Next> {
+    runtime::with_any(|| Pin::new(body).poll_frame(cx))
+        .map_ok(|frame| frame.into_data().unwrap_or_default())
+        .map_err(classify)
 }
 
 #[cold]

@@ -17,12 +17,11 @@ use super::{ClientRequest, ClientResponse};
 use crate::error::{ErrorKind, Result};
 use crate::scheduler::runtime;
 use builder::Options;
-use connector::Connector;
+use connector::{Connector, Route};
 use futures::future::{Either, select};
 use http::header::{CONTENT_LENGTH, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderValue, Method};
 use pool::Pool;
-use std::future::poll_fn;
 use std::io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
 use std::pin::pin;
 use std::sync::Arc;
@@ -57,8 +56,8 @@ impl Transport {
                 Ok(permit) => permit,
                 Err(problem) => return Err(problem.of_request(&named(request))),
             };
-            let response = match self.send(&request).await {
-                Ok(response) => response,
+            let (response, route) = match self.send(&request).await {
+                Ok(answered) => answered,
                 Err(Failure::Body(error)) => return Err(error),
                 Err(Failure::Closed(problem) | Failure::Other(problem)) => {
                     return Err(problem.of_request(&named(request)));
@@ -67,9 +66,9 @@ impl Transport {
             let next =
                 self.options.follow_redirects.then(|| redirect::next(&request, &response, &self.default_headers));
             let limit = request.max_in_memory_size;
-            let response = download::start(response, named(request), permit, self.options.read_timeout, limit);
+            let response = download::start(response, named(request), (permit, route), self.options.read_timeout, limit);
             let Some(next) = next.flatten() else { return Ok(response) };
-            discard(response.chunks.into_stream()).await;
+            Box::pin(discard(response.chunks.into_stream())).await;
             redirects += 1;
             if redirects > redirect::LIMIT {
                 let problem =
@@ -80,7 +79,7 @@ impl Transport {
         }
     }
 
-    async fn send(&self, request: &ClientRequest) -> Result<reqwest::Response, Failure> {
+    async fn send(&self, request: &ClientRequest) -> Result<(reqwest::Response, Route), Failure> {
         let can_resend = request.method().is_idempotent() && request.payload.bytes().is_some();
         match self.attempt(self.connector.pooled(), request).await {
             Err(Failure::Closed(_)) if can_resend => {
@@ -90,14 +89,14 @@ impl Transport {
         }
     }
 
-    async fn attempt(&self, http: &reqwest::Client, request: &ClientRequest) -> Result<reqwest::Response, Failure> {
+    async fn attempt(&self, route: Route, request: &ClientRequest) -> Result<(reqwest::Response, Route), Failure> {
         let mut outgoing = reqwest::Request::new(request.method().clone(), request.url().clone());
         *outgoing.headers_mut() = framed_headers(request);
         let (body, upload) = Upload::start(request).map_err(Failure::Body)?;
         *outgoing.body_mut() = Some(body);
         let limit = self.options.response_timeout;
-        let response = on_library_runtime(async {
-            let mut response = pin!(http.execute(outgoing));
+        let response = route.drive(async {
+            let mut response = pin!(route.http.execute(outgoing));
             let mut wait = Some(limit);
             while let Some(left) = wait {
                 match tokio::time::timeout(left, &mut response).await {
@@ -111,7 +110,7 @@ impl Transport {
             (_, Some(error)) => Err(Failure::Body(error)),
             (Some(Ok(response)), None) => {
                 upload.into_iter().for_each(Upload::leave_to_the_connection);
-                Ok(response)
+                Ok((response, route))
             }
             (Some(Err(error)), None) => Err(classify(error)),
             (None, None) => {
@@ -150,17 +149,6 @@ fn classify(error: reqwest::Error) -> Failure {
             || has_io_cause(&error, &[ConnectionReset, ConnectionAborted, BrokenPipe, UnexpectedEof]));
     let problem = Problem::caused_by(kind, what, error);
     if was_closed { Failure::Closed(problem) } else { Failure::Other(problem) }
-}
-
-/// hyper runs a connection on the runtime that is current when it opens. The caller's may be gone, or idle, by the
-/// time that another caller takes the connection from the pool.
-async fn on_library_runtime<F: Future>(future: F) -> F::Output {
-    let mut future = pin!(future);
-    poll_fn(|cx| {
-        let _entered = runtime::library().enter();
-        future.as_mut().poll(cx)
-    })
-    .await
 }
 
 /// A timeout on the real clock, which is the one that sockets live by, and for which the caller needs no runtime.

@@ -3,12 +3,14 @@
 //! hyper hands over one chunk at a time. Taken from another thread, each would cost two threads a wake-up, which for a
 //! stream of small chunks is more than decoding them.
 
-use crate::scheduler::runtime;
+use crate::error::ErrorKind;
+use crate::web::client::error::Problem;
 use bytes::Bytes;
 use futures::channel::mpsc;
 use futures::{Stream, StreamExt};
 use std::future::poll_fn;
 use std::task::{Context, Poll, ready};
+use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
 /// A batch is full at this size. One is being filled, one waits and one is being consumed.
@@ -17,7 +19,7 @@ const BATCH: usize = 64 << 10;
 /// What a chunk counts for at least, since even an empty one takes room.
 const OVERHEAD: usize = 64;
 
-type Next = Option<reqwest::Result<Bytes>>;
+pub type Next = Option<Result<Bytes, Problem>>;
 
 pub struct ReadAhead {
     batch: std::vec::IntoIter<Next>,
@@ -26,15 +28,19 @@ pub struct ReadAhead {
 }
 
 impl ReadAhead {
-    pub fn start(chunks: impl Stream<Item = reqwest::Result<Bytes>> + Send + Unpin + 'static) -> Self {
+    pub fn start(
+        chunks: impl Stream<Item = Result<Bytes, Problem>> + Send + Unpin + 'static,
+        runtime: &Handle,
+    ) -> Self {
         let (sender, batches) = mpsc::channel(0);
-        Self { batch: Vec::new().into_iter(), batches, reader: runtime::library().spawn(read(chunks, sender)) }
+        Self { batch: Vec::new().into_iter(), batches, reader: runtime.spawn(read(chunks, sender)) }
     }
 
     pub fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Next> {
         if self.batch.len() == 0 {
-            self.batch =
-                ready!(self.batches.poll_next_unpin(cx)).expect("only a panic stops the reader early").into_iter();
+            let stopped =
+                || vec![Some(Err(Problem::new(ErrorKind::Truncated, "broke off: its event loop was shut down")))];
+            self.batch = ready!(self.batches.poll_next_unpin(cx)).unwrap_or_else(stopped).into_iter();
         }
         Poll::Ready(self.batch.next().expect("no batch is empty"))
     }
@@ -47,7 +53,7 @@ impl Drop for ReadAhead {
 }
 
 /// Hands a batch over as soon as there is room for it, so no chunk waits for another.
-async fn read(mut chunks: impl Stream<Item = reqwest::Result<Bytes>> + Unpin, mut sender: mpsc::Sender<Vec<Next>>) {
+async fn read(mut chunks: impl Stream<Item = Result<Bytes, Problem>> + Unpin, mut sender: mpsc::Sender<Vec<Next>>) {
     let (mut batch, mut size, mut has_ended) = (Vec::new(), 0, false);
     poll_fn(|cx| {
         loop {
