@@ -18,8 +18,10 @@ const LAST_EVENT_ID: &str = "last-event-id";
 /// What browsers wait, more or less.
 const DELAY: Duration = Duration::from_secs(3);
 
-/// The bounds of the delay that doubles while the server cannot be reached. It is never less than the server asked for.
-const LEAST_BACKOFF: Duration = Duration::from_millis(50);
+/// Keeps `retry: 0` from making a busy loop.
+const LEAST_DELAY: Duration = Duration::from_millis(10);
+
+/// Where the delay stops doubling while the server cannot be reached.
 const MOST_BACKOFF: Duration = Duration::from_secs(30);
 
 /// Server-sent events that go on, from the last id, when the connection ends or breaks; as a browser's `EventSource`.
@@ -140,7 +142,7 @@ impl Session {
     }
 
     fn delay_after(&self, error: Error) -> Result<Duration> {
-        let delay = self.resume.lock().delay.unwrap_or(DELAY);
+        let delay = self.resume.lock().delay.unwrap_or(DELAY).max(LEAST_DELAY);
         if error.downcast_ref::<Ended>().is_some()
             || error.downcast_ref::<BodyError>().is_some() && error.kind() != ErrorKind::Decode
         {
@@ -157,7 +159,7 @@ impl Session {
                 error,
             ));
         }
-        let backoff = delay.max(LEAST_BACKOFF).saturating_mul(1 << failures.min(16)).min(MOST_BACKOFF);
+        let backoff = delay.saturating_mul(1 << failures.min(16)).min(MOST_BACKOFF);
         // Clients that lost one server together must not all come back together.
         let backoff = backoff.mul_f64(1.0 - fastrand::f64() / 4.0);
         Ok(backoff.max(delay).max(retry_after(&error).unwrap_or_default()))

@@ -1,6 +1,7 @@
 use super::{ClientRequest, ClientResponse};
-use crate::operator::source::publisher;
-use crate::protocol::{Mono, Publisher};
+use crate::error::Result;
+use crate::operator::source::{FutureSource, publisher};
+use crate::protocol::{BoxSource, Mono, Publisher, Scope};
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,28 +9,36 @@ use std::sync::Arc;
 ///
 /// See [`WebClientBuilder::filter`](super::WebClientBuilder::filter).
 #[derive(Clone)]
-pub struct ExchangeFunction(Arc<dyn Fn(ClientRequest) -> Mono<ClientResponse> + Send + Sync>);
+pub struct ExchangeFunction(Arc<Subscribe>);
+
+type Subscribe = dyn Fn(ClientRequest, &mut Scope<'_>) -> BoxSource<ClientResponse> + Send + Sync;
 
 impl ExchangeFunction {
-    pub(super) fn new(send: impl Fn(ClientRequest) -> Mono<ClientResponse> + Send + Sync + 'static) -> Self {
-        Self(Arc::new(send))
+    pub(super) fn from_async<F>(send: impl Fn(ClientRequest) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<ClientResponse>> + Send + 'static,
+    {
+        Self(Arc::new(move |request, _| BoxSource::new(FutureSource::new(send(request)))))
     }
 
     /// For a user's function, which may make up a response that knows nothing of its request.
     pub(super) fn adopting(send: impl Fn(ClientRequest) -> Mono<ClientResponse> + Send + Sync + 'static) -> Self {
-        Self::new(move |request| {
+        Self(Arc::new(move |request, scope| {
             let (target, limit) = (request.target.clone(), request.max_in_memory_size);
-            send(request).map(move |response| response.answering(target, limit)).boxed()
-        })
+            BoxSource::new(send(request).map(move |response| response.answering(target, limit)).0.subscribe(scope))
+        }))
     }
 
     /// Passes `request` on, once for each subscription.
     pub fn exchange(&self, request: ClientRequest) -> Mono<ClientResponse> {
-        let send = self.0.clone();
-        let sent = publisher(move |scope| {
-            send(ClientRequest { context: scope.context().clone(), ..request }).0.subscribe(scope)
-        });
-        Mono::new(sent).boxed()
+        self.clone().send(Ok(request)).boxed()
+    }
+
+    pub(super) fn send(self, request: Result<ClientRequest>) -> Mono<ClientResponse, impl Publisher<ClientResponse>> {
+        Mono::new(publisher(move |scope| match request {
+            Ok(request) => self.0(ClientRequest { context: scope.context().clone(), ..request }, scope),
+            Err(mistake) => BoxSource::failed(mistake),
+        }))
     }
 }
 

@@ -58,8 +58,8 @@ impl ResponseSpec {
     }
 
     /// The response, whatever its status.
-    pub(super) fn exchange(self) -> Mono<ClientResponse> {
-        self.request.map_or_else(Mono::error, |request| self.client.0.exchange.exchange(request))
+    pub(super) fn exchange(self) -> Mono<ClientResponse, impl Publisher<ClientResponse>> {
+        self.client.0.exchange.clone().send(self.request)
     }
 
     pub(super) fn response(mut self) -> Mono<ClientResponse, impl Publisher<ClientResponse>> {

@@ -64,6 +64,14 @@ impl Text {
         };
     }
 
+    /// Fails at the first bad bytes of a whole body.
+    pub fn check(mut self, body: &[u8]) -> Result<()> {
+        [Some(body), None].into_iter().try_for_each(|chunk| {
+            self.push(chunk);
+            self.has_ended().map(drop)
+        })
+    }
+
     fn append(&mut self, bytes: &[u8], is_last: bool) -> bool {
         let room = self.decoder.max_utf8_buffer_length(bytes.len()).expect("a step is small");
         self.piece.clear();

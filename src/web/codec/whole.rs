@@ -56,13 +56,12 @@ impl<T: Send + 'static, F: FnOnce(Bytes) -> Result<Option<T>> + Send + 'static> 
 
 /// Blank text and `null` are no value.
 pub fn json_value<T: DeserializeOwned>(bytes: &[u8], encoding: &'static Encoding) -> Result<Option<T>> {
-    let mut text = Text::strict(encoding);
-    text.push(Some(bytes));
-    text.has_ended()?;
-    text.push(None);
-    text.has_ended()?;
-    if text.rest().bytes().all(is_space) {
+    let (text, _, has_bad_bytes) = encoding.decode(bytes);
+    if has_bad_bytes {
+        Text::strict(encoding).check(bytes)?;
+    }
+    if text.bytes().all(is_space) {
         return Ok(None);
     }
-    serde_json::from_str(text.rest()).map_err(|error| Position::default().json_error(error, true))
+    serde_json::from_str(&text).map_err(|error| Position::default().json_error(error, true))
 }

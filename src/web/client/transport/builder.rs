@@ -4,7 +4,6 @@ use super::Transport;
 use super::connector::{Configure, Connector};
 use super::pool::{Pool, PoolLimits};
 use crate::error::Result;
-use crate::protocol::Mono;
 use crate::web::client::{ExchangeFunction, invalid};
 use http::HeaderMap;
 use std::sync::Arc;
@@ -65,10 +64,6 @@ impl TransportBuilder {
         let pool = self.pool.get_or_insert_with(|| Arc::new(Pool::new(self.pool_limits))).clone();
         let transport = Transport { connector, pool, options: self.options, default_headers: default_headers.clone() };
         let transport = Arc::new(transport);
-        Ok(ExchangeFunction::new(move |request| {
-            let transport = transport.clone();
-            // Boxed once, the large future is not copied from operator to operator.
-            Mono::try_from_future(Box::pin(transport.exchange(request))).boxed()
-        }))
+        Ok(ExchangeFunction::from_async(move |request| transport.clone().exchange(request)))
     }
 }

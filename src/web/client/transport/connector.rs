@@ -8,11 +8,11 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::Executor;
 use crate::scheduler::{self, runtime};
 use crate::sync::Mutex;
+use foldhash::HashMap;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder};
-use std::collections::HashMap;
 use std::future::poll_fn;
-use std::pin::pin;
+use std::pin::Pin;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 use tokio::runtime::{Handle, Id};
@@ -94,14 +94,14 @@ impl Route {
         self.event_loop.as_ref().map_or_else(|| runtime::library(), |(_, handle)| handle)
     }
 
-    /// Polls `future` so that the connections which it opens run on this route's runtime.
-    pub async fn drive<F: Future>(&self, future: F) -> F::Output {
-        let mut future = pin!(future);
-        poll_fn(|cx| {
-            let _entered = self.runtime().enter();
-            future.as_mut().poll(cx)
-        })
-        .await
+    /// Calls `f` so that the connections and timers which it starts run on this route's runtime.
+    pub fn enter<R>(&self, f: impl FnOnce() -> R) -> R {
+        let _entered = self.runtime().enter();
+        f()
+    }
+
+    pub fn drive<F: Future>(&self, mut future: Pin<&mut F>) -> impl Future<Output = F::Output> {
+        poll_fn(move |cx| self.enter(|| future.as_mut().poll(cx)))
     }
 }
 

@@ -90,23 +90,18 @@ impl Transport {
     }
 
     async fn attempt(&self, route: Route, request: &ClientRequest) -> Result<(reqwest::Response, Route), Failure> {
-        let mut outgoing = reqwest::Request::new(request.method().clone(), request.url().clone());
-        *outgoing.headers_mut() = framed_headers(request);
-        let (body, upload) = Upload::start(request).map_err(Failure::Body)?;
-        *outgoing.body_mut() = Some(body);
+        let (mut response, upload) = start(&route, request).map_err(Failure::Body)?;
         let limit = self.options.response_timeout;
-        let response = route.drive(async {
-            let mut response = pin!(route.http.execute(outgoing));
-            let mut wait = Some(limit);
-            while let Some(left) = wait {
-                match tokio::time::timeout(left, &mut response).await {
-                    Ok(response) => return Some(response),
-                    Err(_) => wait = upload.as_ref().and_then(|upload| limit.checked_sub(upload.stalled_for())),
-                }
+        let mut wait = limit;
+        let outcome = loop {
+            let timed = pin!(route.enter(|| tokio::time::timeout(wait, &mut response)));
+            match (route.drive(timed).await, upload.as_ref().and_then(|upload| limit.checked_sub(upload.stalled_for())))
+            {
+                (Err(_), Some(left)) => wait = left,
+                (outcome, _) => break outcome.ok(),
             }
-            None
-        });
-        match (response.await, upload.as_ref().and_then(Upload::failure)) {
+        };
+        match (outcome, upload.as_ref().and_then(Upload::failure)) {
             (_, Some(error)) => Err(Failure::Body(error)),
             (Some(Ok(response)), None) => {
                 upload.into_iter().for_each(Upload::leave_to_the_connection);
@@ -119,6 +114,16 @@ impl Transport {
             }
         }
     }
+}
+
+fn start(
+    route: &Route,
+    request: &ClientRequest,
+) -> Result<(impl Future<Output = reqwest::Result<reqwest::Response>> + Unpin + use<>, Option<Upload>)> {
+    let (body, upload) = Upload::start(request)?;
+    let mut outgoing = reqwest::Request::new(request.method().clone(), request.url().clone());
+    (*outgoing.headers_mut(), *outgoing.body_mut()) = (framed_headers(request), Some(body));
+    Ok((route.enter(|| route.http.execute(outgoing)), upload))
 }
 
 /// Left to itself, hyper omits a length of zero, which some servers demand of a POST, and drops the streamed body of

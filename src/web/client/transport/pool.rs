@@ -4,7 +4,7 @@ use super::within;
 use crate::error::ErrorKind;
 use crate::sync::Mutex;
 use crate::web::client::error::Problem;
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
