@@ -17,3 +17,7 @@ pub use bytes::Bytes;
 pub use http;
 #[cfg(feature = "client")]
 pub use reqwest;
+
+#[cfg(all(doctest, feature = "client", feature = "axum"))]
+#[doc = include_str!("../../docs/web.md")]
+struct Manual;

@@ -233,3 +233,19 @@ fn a_busy_event_loop_gets_connections_of_its_own_that_no_other_caller_depends_on
     latch.open();
     assert_eq!((all(body), one(here)), (vec![7], 7));
 }
+
+#[test]
+#[ignore = "takes a minute; run .ci/web"]
+fn the_default_client_gives_up_on_a_silent_server() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (client, address) = (WebClient::builder().no_proxy().build().unwrap(), silent.local_addr().unwrap());
+    let failing = |scheme| {
+        client
+            .get(&format!("{scheme}://{address}"))
+            .retrieve()
+            .body_to_text()
+            .on_error_resume(|error| Mono::just(error.to_string()))
+    };
+    let (connecting, answering) = failing("https").zip_with(failing("http")).block_timeout(10 * PATIENCE).unwrap();
+    assert!(connecting.contains("`connect_timeout`") && answering.contains("within 60s"), "{connecting}; {answering}");
+}

@@ -173,3 +173,16 @@ proptest! {
         prop_assert_eq!(error, Some(ErrorKind::Truncated));
     }
 }
+
+#[test]
+fn bad_bytes_fail_json_and_become_replacement_characters_in_text() {
+    let response = |body: &[u8]| response_of("application/json", pieces(body, 2));
+    let error = failure(response(b"\"caf\xe9 noir\"").body_to_mono::<String>());
+    assert_eq!(
+        (error.kind(), error.downcast_ref::<DecodeError>().unwrap().byte_offset()),
+        (ErrorKind::Decode, Some(4))
+    );
+    assert_eq!(failure(response(b"\"caf\xc3").body_to_mono::<String>()).kind(), ErrorKind::Truncated);
+    assert_eq!(one(response(b"caf\xe9 noir").body_to_text()), "caf\u{fffd} noir");
+    assert_eq!(all(response(b"a\xff\nb\xc3").body_to_lines()), ["a\u{fffd}", "b\u{fffd}"]);
+}
