@@ -71,7 +71,7 @@ pub enum ErrorKind {
     Decode,
     /// The body ended early.
     Truncated,
-    /// A body or an element is larger than its limit.
+    /// A body or an element is larger than its limit, or too many requests are waiting for a connection.
     Limit,
 }
 
