@@ -249,3 +249,13 @@ fn the_default_client_gives_up_on_a_silent_server() {
     let (connecting, answering) = failing("https").zip_with(failing("http")).block_timeout(10 * PATIENCE).unwrap();
     assert!(connecting.contains("`connect_timeout`") && answering.contains("within 60s"), "{connecting}; {answering}");
 }
+
+#[test]
+fn each_busy_thread_of_an_event_loop_builds_one_client() {
+    let builds = Log::new();
+    let note = builds.pusher();
+    let client = Server::json("7").builder().configure_reqwest(move |http| (note(()), http).1).build().unwrap();
+    let threads = monoflux::Scheduler::event_loop("busy").threads(2).build().unwrap();
+    one(Flux::range(0, 500).concat_map(move |_| call(&client).subscribe_on(&threads)).then());
+    assert_eq!(builds.wait_for(3).len(), 3);
+}

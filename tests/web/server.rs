@@ -81,3 +81,22 @@ fn an_endless_stream_is_cut_after_the_grace_period_or_by_a_drop() {
         assert_eq!(ends.wait_for(1), [SignalType::Cancel]);
     }
 }
+
+#[test]
+fn the_stall_detector_reports_a_handler_that_blocks() {
+    for version in 0..2 {
+        let (stalls, latch) = (Log::new(), Latch::new());
+        let threads = monoflux::Scheduler::event_loop("stalled").threads(1).stall_threshold(ms(20)).build().unwrap();
+        let blocking = latch.call();
+        let server = HttpServer::new(Router::new().route("/", get(|| blocking.into_json()))).run_on(&threads);
+        let (server, line) = (server.bind("127.0.0.1:0").unwrap(), line!());
+        let app = App { url: format!("http://{}", server.local_addr()), server };
+        let record = stalls.pusher();
+        threads.on_stall(move |stall| record((stall.thread.clone(), stall.location.map(|at| (at.file(), at.line())))));
+        app.clients()[version].get("/").retrieve().body_to_text().subscribe_all(drop, drop, || ());
+        latch.wait_until_entered(1);
+        let expected = (String::from("stalled-1"), Some((file!(), line)));
+        assert!((1..).map(|count| stalls.wait_for(count)).any(|seen| seen.contains(&expected)));
+        latch.open();
+    }
+}

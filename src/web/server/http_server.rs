@@ -1,8 +1,9 @@
 //! An axum router on the threads of a `Scheduler`.
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::operator::thread::SubscribeOn;
 use crate::protocol::Mono;
-use crate::scheduler::{Scheduler, runtime};
+use crate::scheduler::{Scheduler, Target, runtime};
 use axum::Router;
 use axum::extract::ConnectInfo;
 use axum::serve::Listener;
@@ -71,15 +72,16 @@ impl HttpServer {
         Self { scheduler: Some(scheduler.into()), ..self }
     }
 
-    /// Starts listening, and returns at once. It needs no runtime.
+    /// Starts listening, and returns at once. It needs no runtime. A stall is reported with the line of this call.
+    #[track_caller]
     pub fn bind(self, address: impl ToSocketAddrs) -> Result<RunningServer> {
         let addresses: Vec<_> = address.to_socket_addrs()?.collect();
         let listener = listen(&addresses).map_err(|error| {
             Error::caused_by(ErrorKind::InvalidInput, format!("cannot listen on {addresses:?}"), error)
         })?;
-        let scheduler = self.scheduler.map_or_else(|| Scheduler::event_loop("http").build(), Ok)?;
+        let threads = Target::here(self.scheduler.map_or_else(|| Scheduler::event_loop("http").build(), Ok)?);
         let server = RunningServer { address: listener.local_addr()?, phase: watch::Sender::new(Phase::Serving) };
-        runtime::library().spawn(accept(listener, self.router.with_state(()), scheduler, server.phase.subscribe()));
+        runtime::library().spawn(accept(listener, self.router.with_state(()), threads, server.phase.subscribe()));
         Ok(server)
     }
 }
@@ -134,7 +136,7 @@ async fn before<F: Future>(end: Phase, phase: &mut watch::Receiver<Phase>, work:
     }
 }
 
-async fn accept(mut listener: TcpListener, router: Router, scheduler: Scheduler, mut phase: watch::Receiver<Phase>) {
+async fn accept(mut listener: TcpListener, router: Router, threads: Target, mut phase: watch::Receiver<Phase>) {
     while let Some((socket, peer)) = before(Phase::Draining, &mut phase, Listener::accept(&mut listener)).await {
         let (router, phase) = (router.clone(), phase.clone());
         // The socket moves to the thread that serves it, which then needs no other to be woken.
@@ -144,7 +146,7 @@ async fn accept(mut listener: TcpListener, router: Router, scheduler: Scheduler,
                 tracing::debug!(target: "monoflux", %error, %peer, "a connection ended with an error");
             }
         });
-        connection.subscribe_on(&scheduler).subscribe(drop);
+        connection.lift(SubscribeOn(threads.clone())).subscribe(drop);
     }
     // The port must be free by the time that `phase` goes.
     drop(listener);

@@ -33,8 +33,13 @@ pub struct Connector {
     by_loop: Mutex<HashMap<Id, LoopClient>>,
 }
 
+thread_local! {
+    /// Shows whether a loop's thread is still there.
+    static THREAD: Arc<()> = Arc::new(());
+}
+
 struct LoopClient {
-    event_loop: Weak<dyn Executor>,
+    thread: Weak<()>,
     exchanges: usize,
     http: Arc<OnceLock<Arc<Client>>>,
 }
@@ -75,9 +80,9 @@ impl Connector {
         let (configuration, (event_loop, handle)) = (self.configuration.as_ref()?, scheduler::current_loop()?);
         let mut by_loop = self.by_loop.lock();
         if !by_loop.contains_key(&handle.id()) {
-            by_loop.retain(|_, client| client.event_loop.strong_count() > 0);
+            by_loop.retain(|_, client| client.thread.strong_count() > 0);
         }
-        let unused = || LoopClient { event_loop: Arc::downgrade(&event_loop), exchanges: 0, http: Arc::default() };
+        let unused = || LoopClient { thread: THREAD.with(Arc::downgrade), exchanges: 0, http: Arc::default() };
         let client = by_loop.entry(handle.id()).or_insert_with(unused);
         client.exchanges = client.exchanges.saturating_add(1);
         if client.exchanges == BUSY {
