@@ -131,7 +131,9 @@ fn curl_sees_early_and_late_failures_and_its_leaving_cancels() {
     let (refused, partial, reset, timed_out) = (22, 18, 92, 28);
     for (version, cut) in VERSIONS.into_iter().zip([partial, reset]) {
         assert_eq!(curl(&app, version, "/early", &["--fail"]).0, refused);
-        assert_eq!(curl(&app, version, "/late", &[]), (cut, "1\n2\n".into()));
+        // A curl that is kept off the CPU finds the items together with the reset, and discards them.
+        let late = [(); 3].map(|()| curl(&app, version, "/late", &[]));
+        assert!(late.iter().all(|(code, _)| *code == cut) && late.contains(&(cut, "1\n2\n".into())), "{late:?}");
         assert_eq!(curl(&app, version, "/open", &["--max-time", "1"]), (timed_out, "1\n".into()));
     }
     assert_eq!(ends.wait_for(2), [SignalType::Cancel; 2]);

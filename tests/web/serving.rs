@@ -120,7 +120,7 @@ fn a_body_that_is_collected_in_memory_also_gets_its_error() {
     on_virtual_time(async {
         let (clock, response) = (Stopwatch::start(), Flux::just(1).concat_with(Flux::error("gone")).into_json().await);
         assert!(axum::body::to_bytes(response.into_body(), 100).await.is_err());
-        assert_eq!(clock.ms(), 1000);
+        assert_eq!(clock.ms(), 1100);
     });
 }
 

@@ -25,6 +25,10 @@ const FLUSH_PATIENCE: Duration = Duration::from_secs(60);
 /// The same, if no chunk has ever been let go of: the body is probably being collected in memory.
 const COLLECTOR_PATIENCE: Duration = Duration::from_secs(1);
 
+/// The pause between those chunks and the abort. A connection that has copied them into its buffer writes that out
+/// meanwhile, and an HTTP/2 client such as curl discards data that reaches it together with the reset.
+const LINGER: Duration = Duration::from_millis(100);
+
 pub async fn after_first_chunk(chunks: Flux<Bytes>, content_type: &'static str) -> Response {
     let mut chunks = subscribe(chunks);
     respond(chunks.next().await, chunks, content_type)
@@ -99,6 +103,5 @@ async fn flushed(unwritten: &watch::Sender<()>, sent: usize) {
     if timeout(COLLECTOR_PATIENCE, unwritten.closed()).await.is_err() && unwritten.receiver_count() < sent {
         timeout(FLUSH_PATIENCE, unwritten.closed()).await.ok();
     }
-    // A connection that copies chunks into its buffer writes that out when the body makes it wait.
-    tokio::task::yield_now().await;
+    tokio::time::sleep(LINGER).await;
 }
