@@ -1,6 +1,23 @@
 //! HTTP.
 
+#[cfg(feature = "client")]
 mod client;
 mod codec;
+#[cfg(feature = "axum")]
+mod server;
 
-pub use client::{RequestSpec, ResponseError, ResponseSpec, WebClient, WebClientBuilder};
+#[cfg(feature = "client")]
+pub use client::*;
+pub use codec::{DecodeError, ServerSentEvent};
+#[cfg(feature = "axum")]
+pub use server::*;
+
+#[doc(no_inline)]
+pub use bytes::Bytes;
+pub use http;
+#[cfg(feature = "client")]
+pub use reqwest;
+
+#[cfg(all(doctest, feature = "client", feature = "axum"))]
+#[doc = include_str!("../../docs/web.md")]
+struct Manual;
