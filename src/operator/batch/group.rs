@@ -36,24 +36,38 @@ pub fn group_by<T: Send + 'static, K: Eq + Hash + Shareable>(
     mut key_of: impl FnMut(&T) -> K + Shareable,
 ) -> Flux<Flux<T, Group<K, T>>> {
     demux(upstream, || {
-        let (mut groups, mut sweep_at) = (HashMap::<K, usize>::default(), 64);
+        let mut groups = Groups { lanes_by_key: HashMap::default(), sweep_at: 64 };
+        #[inline(always)]
         move |item, lanes: &mut Lanes<T>| {
             let key = key_of(&item);
-            if let Some(&lane) = groups.get(&key).filter(|&&lane| !lanes.is_cancelled(lane)) {
-                lanes.push(lane, item);
-                return None;
+            match groups.lanes_by_key.get(&key) {
+                Some(&lane) if !lanes.is_cancelled(lane) => {
+                    lanes.push(lane, item);
+                    None
+                }
+                _ => Some(groups.open(key, item, lanes)),
             }
-            let (lane, items) = lanes.open();
-            lanes.push(lane, item);
-            groups.insert(key.clone(), lane).into_iter().for_each(|cancelled| lanes.close(cancelled));
-            // Forgets the keys of cancelled groups, in time that is constant for each group.
-            if groups.len() >= sweep_at {
-                let cancelled =
-                    |lanes: &mut Lanes<T>, lane| lanes.is_cancelled(lane).then(|| lanes.close(lane)).is_some();
-                groups.retain(|_, &mut lane| !cancelled(lanes, lane));
-                sweep_at = 2 * groups.len().max(32);
-            }
-            Some(Group::flux(key, items))
         }
     })
+}
+
+struct Groups<K> {
+    lanes_by_key: HashMap<K, usize>,
+    sweep_at: usize,
+}
+
+impl<K: Eq + Hash + Shareable> Groups<K> {
+    #[inline(never)]
+    fn open<T: Send + 'static>(&mut self, key: K, first: T, lanes: &mut Lanes<T>) -> Flux<T, Group<K, T>> {
+        let (lane, items) = lanes.open();
+        lanes.push(lane, first);
+        self.lanes_by_key.insert(key.clone(), lane).into_iter().for_each(|cancelled| lanes.close(cancelled));
+        // Forgets the keys of cancelled groups, in time that is constant for each group.
+        if self.lanes_by_key.len() >= self.sweep_at {
+            let cancelled = |lanes: &mut Lanes<T>, lane| lanes.is_cancelled(lane).then(|| lanes.close(lane)).is_some();
+            self.lanes_by_key.retain(|_, &mut lane| !cancelled(lanes, lane));
+            self.sweep_at = 2 * self.lanes_by_key.len().max(32);
+        }
+        Group::flux(key, items)
+    }
 }

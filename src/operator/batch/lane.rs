@@ -73,8 +73,10 @@ impl<T> Lane<T> {
     /// Hands over `items`, and the end if it has come.
     pub fn deliver(&self, items: &mut VecDeque<T>, end: Option<Result<()>>) {
         let waker = self.change(|state| {
-            if !state.dropped {
-                state.items.append(items);
+            match state.dropped {
+                true => {}
+                false if state.items.is_empty() => std::mem::swap(&mut state.items, items),
+                false => state.items.append(items),
             }
             state.end = end;
             state.waker.take()
@@ -115,7 +117,10 @@ impl<T: Send + 'static> Source for Reader<T> {
             if taken.is_empty() {
                 ready!(turn.poll_step());
                 let (end, was_starving) = lane.change(|state| {
-                    taken.extend(state.items.drain(..state.items.len().min(ITEMS_PER_TAKE)));
+                    match state.items.len() {
+                        ..=ITEMS_PER_TAKE => std::mem::swap(taken, &mut state.items),
+                        _ => taken.extend(state.items.drain(..ITEMS_PER_TAKE)),
+                    }
                     let waker = (taken.is_empty() && state.end.is_none()).then(|| turn.waker().clone());
                     (state.end.clone(), std::mem::replace(&mut state.waker, waker).is_some())
                 });
