@@ -186,3 +186,11 @@ fn bad_bytes_fail_json_and_become_replacement_characters_in_text() {
     assert_eq!(one(response(b"caf\xe9 noir").body_to_text()), "caf\u{fffd} noir");
     assert_eq!(all(response(b"a\xff\nb\xc3").body_to_lines()), ["a\u{fffd}", "b\u{fffd}"]);
 }
+
+#[test]
+fn a_decode_error_does_not_quote_a_string_of_the_wrong_type() {
+    let body = r#"["secret\", expected secret"]"#;
+    let error = collect(response_of("application/json", pieces(body, 3)).body_to_flux::<i32>()).1.unwrap();
+    let text = format!("{error} {error:?}");
+    assert!(text.contains("invalid type: a string, expected i32") && !text.contains("secret"), "{text}");
+}
