@@ -225,6 +225,18 @@ fn mono(criterion: &mut Criterion) {
     });
 }
 
+/// The stall detector's worst case: a turn on the loop for every item.
+fn stall_detector(criterion: &mut Criterion) {
+    let watched = Scheduler::event_loop("watched").threads(1).build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let unwatched = Scheduler::from_handle(runtime.handle().clone());
+    std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
+    let turns = |on: &Scheduler| total(Flux::range(0, items()).map_async(later).subscribe_on(on));
+    Workload::new(criterion, "stall_detector")
+        .run("watched", || turns(&watched))
+        .run("unwatched", || turns(&unwatched));
+}
+
 /// Last, since threads inherit the pinning.
 fn hop_on_one_core(criterion: &mut Criterion) {
     let core = core_affinity::get_core_ids().and_then(|cores| cores.into_iter().next()).expect("a core");
@@ -242,6 +254,7 @@ criterion_group!(
     offload,
     parallel,
     mono,
+    stall_detector,
     hop_on_one_core
 );
 criterion_main!(benches);
