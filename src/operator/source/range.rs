@@ -21,7 +21,8 @@ macro_rules! integers {
         impl Integer for $integer {
             #[inline]
             fn run_length(self, count: Self) -> Option<u64> {
-                u64::try_from(count).ok().filter(|_| count == 0 || self.checked_add(count - 1).is_some())
+                let fits = |steps| self.checked_add(steps).is_some();
+                u64::try_from(count).ok().filter(|_| fits(count) || fits(count - 1))
             }
 
             #[inline]
