@@ -1,6 +1,10 @@
 //! Heap use: idle subscriptions against tokio tasks, and long streams against short ones.
 
+#[path = "common/record.rs"]
+mod record;
+
 use monoflux::{Flux, Mono, Scheduler};
+use record::record;
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 use std::alloc::System;
 use std::hint::black_box;
@@ -45,6 +49,8 @@ fn idle() {
         bytes_each(|| Mono::delay(HOUR).map(|tick| tick + 1).subscribe(|_| ()), |subscription| subscription.dispose());
     let ratio = subscription as f64 / task as f64;
     println!("idle: monoflux {subscription} bytes, tokio task {task} bytes, {ratio:.2}x");
+    record("idle_memory", "monoflux", subscription as f64);
+    record("idle_memory", "tokio-task", task as f64);
 }
 
 fn chain_allocations(items: u64) -> usize {
@@ -68,9 +74,11 @@ fn peak_bytes(items: u64) -> usize {
 fn main() {
     // Starts the shared threads, which are not a stream's cost.
     peak_bytes(1000);
-    for items in [10_000, 1_000_000] {
+    for (name, items) in [("monoflux-10k", 10_000), ("monoflux", 1_000_000)] {
         let (allocations, peak) = (chain_allocations(items), peak_bytes(items));
         println!("{items} items: a chain allocates {allocations} times; a pipeline peaks at {peak} bytes");
+        record("chain_allocations", name, allocations as f64);
+        record("peak_memory", name, peak as f64);
     }
     idle();
 }

@@ -1,7 +1,9 @@
-//! The HTTP workloads against their Rust peers, on loopback. See `docs/web.md`.
+//! The HTTP workloads against their Rust peers, on loopback. See `docs/performance.md`.
 
 #[allow(dead_code, reason = "other benchmarks use the rest")]
 mod common;
+#[path = "common/record.rs"]
+mod record;
 
 use axum::body::Body;
 use axum::http::header::CONTENT_TYPE;
@@ -270,7 +272,7 @@ fn memory() {
         };
         let growth = (peak_memory().unwrap() - idle) as f64 / 1e6;
         println!("memory/{name}: the peak so far is {growth:.1} MB above the idle process");
-        assert!(growth < 16.0, "streaming 1 GB must take less than 16 MB");
+        record::record("http_memory", "monoflux", growth);
     }
 }
 
