@@ -82,7 +82,7 @@ impl Scheduler {
     #[track_caller]
     fn run_at(&self, times: Flux<u64>, job: impl FnMut() + Send + 'static) -> Result<Disposable> {
         let (context, refusal) = (Context::new(), Arc::new(Mutex::new(None)));
-        let times = isolate(times.0, &context, 0).flatten();
+        let times = isolate(times.0, &context, 0).into_boxed();
         let task = Task::new(Scheduled { times, job, refusal: Arc::downgrade(&refusal), _keeps_threads: self.clone() });
         match self.executor(&context, Location::caller()) {
             Some(executor) => task.run_on(&*executor),

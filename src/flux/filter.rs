@@ -1,8 +1,9 @@
 use crate::error::BoxError;
 use crate::operator::combine::other;
 use crate::operator::conduct::trigger;
+use crate::operator::flatten;
 use crate::operator::step::filter;
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::protocol::{Flux, IntoFlux, Publisher, Shareable};
 use std::hash::Hash;
 
 /// # Filtering
@@ -63,13 +64,9 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     #[doc(alias("filterWhen"))]
     pub fn filter_when<Q: IntoFlux<Item = bool>>(
         self,
-        mut keep: impl FnMut(&T) -> Q + Shareable,
+        keep: impl FnMut(&T) -> Q + Shareable,
     ) -> Flux<T, impl Publisher<T>> {
-        let check = move |item| {
-            let (verdict, item) = (keep(&item).into_flux().next(), Mono::once(item));
-            verdict.filter(|keep| *keep).flat_map(|_| item)
-        };
-        self.concat_map(check).boxed()
+        self.lift(flatten::rules::filter_when(keep))
     }
 
     /// Drops items that equal an earlier one. It remembers every distinct item, without bound.

@@ -100,7 +100,8 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         concurrency: usize,
         f: impl FnMut(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.results().flat_map_concurrent(concurrency, with_results(f)).lift(delay_errors())
+        let inners = FlatMap::<_, false> { mapper: with_results(f), concurrency: positive("concurrency", concurrency) };
+        self.results().lift(inners).lift(delay_errors())
     }
 
     /// Like [`flat_map`](Self::flat_map) over every signal, so that an error or the completion becomes an inner too.
@@ -185,7 +186,8 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         concurrency: usize,
         f: impl FnMut(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.results().flat_map_sequential_concurrent(concurrency, with_results(f)).lift(delay_errors())
+        let inners = FlatMap::<_, true> { mapper: with_results(f), concurrency: positive("concurrency", concurrency) };
+        self.results().lift(inners).lift(delay_errors())
     }
 
     /// Replaces each item with the items of a collection or an iterator.
@@ -217,7 +219,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         f: impl FnMut(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.results().concat_map(with_results(f)).lift(delay_errors())
+        self.results().lift(ConcatMap(with_results(f))).lift(delay_errors())
     }
 
     /// Turns each item into a `Flux` or a `Mono`, and cancels the one before. It keeps reading its upstream while the

@@ -1,5 +1,6 @@
 use crate::error::{Error, ErrorKind};
 use crate::operator::conduct::trigger;
+use crate::operator::flatten;
 use crate::operator::sequence::sequel;
 use crate::operator::time::rules::{self, Timed};
 use crate::operator::time::{self, Timeout};
@@ -236,8 +237,8 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # Ok(()) }
     /// ```
     #[doc(alias("delayUntil"))]
-    pub fn delay_until<Q: IntoFlux>(self, mut f: impl FnMut(&T) -> Q + Shareable) -> Flux<T, impl Publisher<T>> {
-        self.concat_map(move |item| f(&item).into_flux().then_mono(Mono::once(item))).boxed()
+    pub fn delay_until<Q: IntoFlux>(self, f: impl FnMut(&T) -> Q + Shareable) -> Flux<T, impl Publisher<T>> {
+        self.lift(flatten::rules::delay_until(f))
     }
 
     /// Shifts each item by `shift`, keeping the gaps, and the end too if an item is still waiting. It holds up to

@@ -34,7 +34,7 @@ impl<K, T> GroupedFlux<K, T> {
 /// none is taken for 5 seconds, or 60 if they have a subscriber, the stream fails with `Overflow`.
 impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     fn cut(self, cuts: impl Operator<T, Out = Cut<(), T>>) -> Flux<Flux<T>> {
-        windows(self.lift(cuts).boxed()).map(|((), window)| window).boxed()
+        windows(self.lift(cuts), |(), window| window)
     }
 
     /// Splits into a group for each key, emitted at its first item. A key whose group was cancelled gets a new one.
@@ -57,7 +57,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         key: impl FnMut(&T) -> K + Shareable,
     ) -> Flux<GroupedFlux<K, T>, impl Publisher<GroupedFlux<K, T>>> {
-        batch::group_by(self.boxed(), key)
+        batch::group_by(self, key)
     }
 
     /// Splits into windows of `size` items; the last may be shorter.

@@ -78,7 +78,7 @@ impl Executor for Threads {
 }
 
 fn subscribe<T: Send + 'static>(flux: Flux<T>) -> BoxSource<T> {
-    crate::operator::thread::isolate(flux.0, &Context::new(), 0).flatten()
+    crate::operator::thread::isolate(flux.0, &Context::new(), 0).into_boxed()
 }
 
 fn next<S: Source + Unpin>(source: &mut S) -> Option<Result<S::Item>> {

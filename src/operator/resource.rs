@@ -56,7 +56,7 @@ impl<R, T> Unpin for Lease<R, T> {}
 
 impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
     fn subscribe<X: Send + 'static>(&self, flux: Flux<X>) -> BoxSource<X> {
-        isolate(flux.0, &self.context, 0).flatten()
+        isolate(flux.0, &self.context, 0).into_boxed()
     }
 
     /// Drops the use of the resource, and starts its release.
@@ -99,7 +99,7 @@ impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
         self.phase = Phase::Using(BoxSource::Ready(None), resource);
         match (self.consume.take(), &mut self.phase) {
             (Some(consume), Phase::Using(source, resource)) => {
-                *source = isolate(consume(resource).0, &self.context, 0).flatten()
+                *source = isolate(consume(resource).0, &self.context, 0).into_boxed()
             }
             _ => self.begin_release(Outcome::Cancel),
         }

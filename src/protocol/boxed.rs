@@ -128,8 +128,9 @@ impl<T: Send + 'static> BoxSource<T> {
     pub fn failed(error: Error) -> Self {
         Self::new(Failed(error, PhantomData))
     }
+    #[inline]
     pub fn new(source: impl Source<Item = T>) -> Self {
-        Self::Erased(Box::pin(source))
+        source.into_boxed()
     }
 }
 
@@ -150,6 +151,11 @@ impl<T: Send + 'static> Source for BoxSource<T> {
         if let Self::Erased(source) = self.get_mut() {
             source.as_mut().progress_erased(turn);
         }
+    }
+
+    #[inline]
+    fn into_boxed(self) -> Self {
+        self
     }
 }
 

@@ -21,7 +21,7 @@ pub use home::{Executor, Home};
 pub use publisher::{IntoFlux, Lift, Operator, Publisher, Shareable};
 pub use scope::{SavedScope, Scope};
 pub use signal::{Signal, SignalType};
-pub use source::{Sink, Source, Stop, emit_last, noting_items, sink_fn};
+pub use source::{Sink, Source, Stop, emit_last, fill, noting_items, sink_fn};
 pub use task::{Job, Purpose, Runner, Task, is_dropping_after_panic};
 pub use turn::{Tally, Turn};
 pub use types::{Flux, Mono};

@@ -1,6 +1,6 @@
 //! One running subscription.
 
-use super::Turn;
+use super::{BoxSource, Turn};
 use crate::error::{Error, Result};
 use std::ops::ControlFlow::{self, Break};
 use std::pin::Pin;
@@ -51,7 +51,7 @@ pub trait Source: Send + Sized + 'static {
     fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>);
 
     /// Drains one item.
-    #[inline]
+    #[inline(always)]
     fn poll_next(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<Option<Result<Self::Item>>> {
         let mut slot = None;
         let stop = ready!(self.poll_drain(turn, &mut fill(&mut slot)));
@@ -61,10 +61,17 @@ pub trait Source: Send + Sized + 'static {
             Stop::Complete => None,
         })
     }
+
+    /// Erases the type, unless that has been done.
+    #[inline]
+    fn into_boxed(self) -> BoxSource<Self::Item> {
+        BoxSource::Erased(Box::pin(self))
+    }
 }
 
+/// Takes one item.
 #[inline]
-fn fill<T>(slot: &mut Option<T>) -> impl Sink<T> {
+pub fn fill<T>(slot: &mut Option<T>) -> impl Sink<T> {
     |item| {
         *slot = Some(item);
         Break(())

@@ -3,7 +3,7 @@
 use super::{event_loop, pool, runtime};
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::{Context, Executor, Runner};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,6 +20,7 @@ struct BlockedLoop {
 thread_local!(static WAITED_FOR: RefCell<Context> = const { RefCell::new(Context::new()) });
 
 /// The context to start from for a subscription that this thread will wait for.
+#[inline]
 pub fn root_context() -> Context {
     WAITED_FOR.with_borrow(Context::clone)
 }
@@ -47,14 +48,15 @@ pub fn block_on<T>(future: impl Future<Output = Result<T>>, limit: Option<Durati
     let _timers = runtime::library().enter();
     // tokio's cooperative budget is only refilled by a runtime, so it would run out for good.
     let mut future = pin!(tokio::task::unconstrained(future));
-    let alarm = Arc::new(Alarm { thread: thread::current(), rung: AtomicBool::new(false) });
-    let waker = Waker::from(alarm.clone());
-    loop {
+    let (alarm, waker) = SPARE_ALARM.try_with(Cell::take).ok().flatten().unwrap_or_else(Alarm::new);
+    let result = loop {
         if let Poll::Ready(result) = future.as_mut().poll(&mut std::task::Context::from_waker(&waker)) {
-            return result;
+            break result;
         }
         alarm.wait(deadline)?;
-    }
+    };
+    let _ = SPARE_ALARM.try_with(|spare| spare.set(Some((alarm, waker))));
+    result
 }
 
 #[cold]
@@ -81,7 +83,16 @@ struct Alarm {
     rung: AtomicBool,
 }
 
+thread_local! {
+    /// Kept from call to call. If a waker of an earlier call rings it, that costs one needless poll.
+    static SPARE_ALARM: Cell<Option<(Arc<Alarm>, Waker)>> = const { Cell::new(None) };
+}
+
 impl Alarm {
+    fn new() -> (Arc<Self>, Waker) {
+        let alarm = Arc::new(Self { thread: thread::current(), rung: AtomicBool::new(false) });
+        (alarm.clone(), alarm.into())
+    }
     fn wait(&self, deadline: Option<(Instant, Duration)>) -> Result<()> {
         loop {
             let left = deadline.map(|(at, limit)| {

@@ -65,7 +65,7 @@ impl<T: Debug + Send + 'static> Run<T> {
         let observer = Arc::downgrade(&latest);
         let observe =
             move |seen: &Context| observer.upgrade().into_iter().for_each(|latest| *latest.lock() = seen.clone());
-        let source = Some(isolate(flux.0, &context.put_private(Probe(Box::new(observe))), 0).flatten());
+        let source = Some(isolate(flux.0, &context.put_private(Probe(Box::new(observe))), 0).into_boxed());
         let (queued, report) = Default::default();
         Self { source, demand, queued, recorded: None, context: latest, guard: None, out_of_time: false, report }
     }

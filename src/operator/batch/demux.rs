@@ -3,13 +3,13 @@
 //! The outer subscription reads the upstream, both when it is asked for a lane and, in `poll_progress`, when a lane's
 //! subscriber is waiting. If it is cancelled while lanes are still wanted, a task takes over.
 
-use super::lane::{Lane, Traffic};
+use super::lane::{Lane, LaneItems, Traffic};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::flatten::PREFETCH;
 use crate::operator::source::publisher;
 use crate::operator::thread::detach;
 use crate::operator::time::timer::{Timer, deadline};
-use crate::protocol::{BoxSource, Flux, Job, Shareable, Sink, Source, Stop, Task, Turn, sink_fn};
+use crate::protocol::{Flux, Job, Publisher, Scope, Shareable, Sink, Source, Stop, Task, Turn, sink_fn};
 use crate::scheduler;
 use crate::sync::Ordering::Acquire;
 use slab::Slab;
@@ -42,7 +42,7 @@ pub struct Lanes<T> {
 }
 
 impl<T: Send + 'static> Lanes<T> {
-    pub fn open(&mut self) -> (usize, Flux<T>) {
+    pub fn open(&mut self) -> (usize, LaneItems<T>) {
         let (lane, items) = Lane::open(self.traffic.clone());
         (self.writers.insert((lane, VecDeque::new())), items)
     }
@@ -98,16 +98,16 @@ impl<T> Drop for Lanes<T> {
 
 /// The router made by `make` puts each item in a lane, and returns what to emit if it opened one.
 pub fn demux<I: Send + 'static, T: Send + 'static, U: Send + 'static, R>(
-    upstream: Flux<I>,
+    upstream: Flux<I, impl Publisher<I>>,
     make: impl FnOnce() -> R + Shareable,
 ) -> Flux<U>
 where
     R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
 {
-    let subscribe = move |scope: &mut crate::protocol::Scope<'_>| {
+    let subscribe = move |scope: &mut Scope<'_>| {
         let (writers, dirty, traffic) = Default::default();
         Outer(Some(Demux {
-            upstream: Some(detach(upstream.0, scope, PREFETCH).flatten()),
+            upstream: Some(Box::pin(detach(upstream.0, scope, PREFETCH))),
             route: make(),
             lanes: Lanes { writers, dirty, gathered: 0, closed_one: false, traffic },
             opened: VecDeque::new(),
@@ -120,8 +120,8 @@ where
     Flux::new(publisher(subscribe)).boxed()
 }
 
-struct Demux<I, T, U, R> {
-    upstream: Option<BoxSource<I>>,
+struct Demux<S, T, U, R> {
+    upstream: Option<Pin<Box<S>>>,
     route: R,
     lanes: Lanes<T>,
     opened: VecDeque<U>,
@@ -131,9 +131,9 @@ struct Demux<I, T, U, R> {
     timer: Pin<Box<Timer>>,
 }
 
-impl<I, T, U, R> Unpin for Demux<I, T, U, R> {}
+impl<S, T, U, R> Unpin for Demux<S, T, U, R> {}
 
-impl<I: Send + 'static, T, U, R: FnMut(I, &mut Lanes<T>) -> Option<U>> Demux<I, T, U, R> {
+impl<S: Source, T, U, R: FnMut(S::Item, &mut Lanes<T>) -> Option<U>> Demux<S, T, U, R> {
     /// Reads one batch if someone is waiting for it, and tells whether another may follow at once.
     fn read(&mut self, asked: bool, turn: Turn<'_>) -> bool {
         let Self { upstream: Some(upstream), route, lanes, opened, .. } = self else { return false };
@@ -142,13 +142,13 @@ impl<I: Send + 'static, T, U, R: FnMut(I, &mut Lanes<T>) -> Option<U>> Demux<I, 
         let (starving, full) = (starving.load(Acquire) > 0, full.load(Acquire) > 0);
         let wanted = starving || asked && !full;
         if !wanted || held_items.load(Acquire) >= HELD_ITEMS {
-            Pin::new(upstream).poll_progress(turn);
+            upstream.as_mut().poll_progress(turn);
             lanes.flush();
             self.stalled_since = wanted.then(|| self.stalled_since.unwrap_or_else(Instant::now));
             return self.give_up_if_stalled(if full { PATIENCE_SUBSCRIBED } else { PATIENCE_UNSUBSCRIBED }, turn);
         }
         self.stalled_since = None;
-        let polled = Pin::new(upstream).poll_drain(
+        let polled = upstream.as_mut().poll_drain(
             turn,
             &mut sink_fn(
                 #[inline(always)]
@@ -190,9 +190,9 @@ impl<I: Send + 'static, T, U, R: FnMut(I, &mut Lanes<T>) -> Option<U>> Demux<I, 
 }
 
 /// Once the outer subscriber has left.
-impl<I: Send + 'static, T: Send + 'static, U: Send + 'static, R> Job for Demux<I, T, U, R>
+impl<S: Source, T: Send + 'static, U: Send + 'static, R> Job for Demux<S, T, U, R>
 where
-    R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
+    R: FnMut(S::Item, &mut Lanes<T>) -> Option<U> + Send + 'static,
 {
     fn poll(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
         while self.read(false, turn) {
@@ -206,13 +206,13 @@ where
     }
 }
 
-struct Outer<I, T, U, R>(Option<Demux<I, T, U, R>>)
+struct Outer<S, T, U, R>(Option<Demux<S, T, U, R>>)
 where
-    Demux<I, T, U, R>: Job;
+    Demux<S, T, U, R>: Job;
 
-impl<I: Send + 'static, T: Send + 'static, U: Send + 'static, R> Source for Outer<I, T, U, R>
+impl<S: Source, T: Send + 'static, U: Send + 'static, R> Source for Outer<S, T, U, R>
 where
-    R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
+    R: FnMut(S::Item, &mut Lanes<T>) -> Option<U> + Send + 'static,
 {
     type Item = U;
 
@@ -243,9 +243,9 @@ where
     }
 }
 
-impl<I, T, U, R> Drop for Outer<I, T, U, R>
+impl<S, T, U, R> Drop for Outer<S, T, U, R>
 where
-    Demux<I, T, U, R>: Job,
+    Demux<S, T, U, R>: Job,
 {
     fn drop(&mut self) {
         let Some(mut demux) = self.0.take() else { return };

@@ -1,38 +1,53 @@
 //! A lane for each key.
 
 use super::demux::{Lanes, demux};
-use crate::protocol::{BoxSource, Boxed, Flux, Publisher, Scope, Shareable};
+use super::lane::{LaneItems, Reader};
+use crate::operator::thread::Local;
+use crate::protocol::{Boxed, Flux, Publisher, Scope, Shareable};
 use foldhash::HashMap;
 use std::hash::Hash;
 
 /// The recipe of a [`GroupedFlux`](crate::GroupedFlux).
 pub struct Group<K, T> {
     pub(crate) key: K,
-    items: Boxed<T>,
+    items: Items<T>,
+}
+
+enum Items<T> {
+    /// Not boxed, so that the group's operators are fused with its queue.
+    Lane(LaneItems<T>),
+    Other(Boxed<T>),
 }
 
 impl<K: Clone, T> Clone for Group<K, T> {
     fn clone(&self) -> Self {
-        Self { key: self.key.clone(), items: self.items.clone() }
+        let items = match &self.items {
+            Items::Lane(items) => Items::Lane(items.clone()),
+            Items::Other(items) => Items::Other(items.clone()),
+        };
+        Self { key: self.key.clone(), items }
     }
 }
 
 impl<K, T: Send + 'static> Group<K, T> {
     pub(crate) fn flux(key: K, items: Flux<T>) -> Flux<T, Self> {
-        Flux::new(Self { key, items: items.0 })
+        Flux::new(Self { key, items: Items::Other(items.0) })
     }
 }
 
 impl<K: Shareable, T: Send + 'static> Publisher<T> for Group<K, T> {
-    type Source = BoxSource<T>;
+    type Source = Local<Reader<T>>;
 
-    fn subscribe(self, scope: &mut Scope<'_>) -> BoxSource<T> {
-        self.items.subscribe(scope)
+    fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
+        match self.items {
+            Items::Lane(items) => items.subscribe(scope),
+            Items::Other(items) => Local::Boxed(items.subscribe(scope)),
+        }
     }
 }
 
 pub fn group_by<T: Send + 'static, K: Eq + Hash + Shareable>(
-    upstream: Flux<T>,
+    upstream: Flux<T, impl Publisher<T>>,
     mut key_of: impl FnMut(&T) -> K + Shareable,
 ) -> Flux<Flux<T, Group<K, T>>> {
     demux(upstream, || {
@@ -68,6 +83,6 @@ impl<K: Eq + Hash + Shareable> Groups<K> {
             self.lanes_by_key.retain(|_, &mut lane| !cancelled(lanes, lane));
             self.sweep_at = 2 * self.lanes_by_key.len().max(32);
         }
-        Group::flux(key, items)
+        Flux::new(Group { key, items: Items::Lane(items) })
     }
 }

@@ -1,7 +1,7 @@
 //! The two things that a cut stream can become.
 
 use super::demux::{Lanes, demux};
-use crate::protocol::Flux;
+use crate::protocol::{Flux, Publisher};
 use foldhash::HashMap;
 use std::collections::VecDeque;
 
@@ -11,6 +11,8 @@ const RESERVED_ITEMS: usize = 1024;
 /// One open batch.
 pub trait Batch<T>: Send + 'static {
     type Out: Send + 'static;
+    /// Whether it keeps its items until it closes.
+    const GATHERS: bool;
 
     /// `id` is new for each batch; `size` is how many items it is likely to get.
     fn open(id: u64, size: usize, out: &mut VecDeque<Self::Out>) -> Self;
@@ -22,6 +24,7 @@ pub struct Buffer<T>(Vec<T>);
 
 impl<T: Send + 'static> Batch<T> for Buffer<T> {
     type Out = Vec<T>;
+    const GATHERS: bool = true;
 
     #[inline]
     fn open(_: u64, size: usize, _: &mut VecDeque<Vec<T>>) -> Self {
@@ -52,6 +55,7 @@ pub struct Window(u64);
 
 impl<T: Send + 'static> Batch<T> for Window {
     type Out = Cut<(), T>;
+    const GATHERS: bool = false;
 
     fn open(id: u64, _: usize, out: &mut VecDeque<Self::Out>) -> Self {
         out.push_back(Cut::Open(id, ()));
@@ -68,17 +72,27 @@ impl<T: Send + 'static> Batch<T> for Window {
     }
 }
 
-pub fn windows<K: Send + 'static, T: Send + 'static>(cuts: Flux<Cut<K, T>>) -> Flux<(K, Flux<T>)> {
-    demux(cuts, || {
-        let mut open = HashMap::default();
+/// `label` joins what a window was opened with to its items.
+pub fn windows<K: Send + 'static, T: Send + 'static, U: Send + 'static>(
+    cuts: Flux<Cut<K, T>, impl Publisher<Cut<K, T>>>,
+    label: fn(K, Flux<T>) -> U,
+) -> Flux<U> {
+    demux(cuts, move || {
+        // Most items are for the newest window.
+        let (mut open, mut newest) = (HashMap::default(), None);
+        #[inline(always)]
         move |cut, lanes: &mut Lanes<T>| {
             match cut {
-                Cut::Open(id, label) => {
+                Cut::Open(id, opening) => {
                     let (lane, items) = lanes.open();
                     open.insert(id, lane);
-                    return Some((label, items));
+                    newest = Some((id, lane));
+                    return Some(label(opening, Flux::new(items).boxed()));
                 }
-                Cut::Item(id, item) => lanes.push(open[&id], item),
+                Cut::Item(id, item) => match newest {
+                    Some((newest, lane)) if newest == id => lanes.push(lane, item),
+                    _ => lanes.push(open[&id], item),
+                },
                 Cut::Close(id) => open.remove(&id).into_iter().for_each(|lane| lanes.close(lane)),
             }
             None

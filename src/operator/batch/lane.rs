@@ -1,8 +1,9 @@
 //! The queue between a stream and one of its windows or groups.
 
 use crate::error::Result;
-use crate::operator::source::one_shot;
-use crate::protocol::{Flux, Sink, Source, Stop, Turn};
+use crate::operator::source::OneShot;
+use crate::operator::thread::Local;
+use crate::protocol::{Publisher, Scope, Sink, Source, Stop, Turn};
 use crate::sync::{AtomicBool, AtomicUsize, AtomicWaker, Mutex, Ordering::*};
 use std::collections::VecDeque;
 use std::pin::Pin;
@@ -11,7 +12,7 @@ use std::task::{Poll, Waker, ready};
 
 /// A lane whose subscriber has this many items waiting is full.
 const FULL: usize = 256;
-const ITEMS_PER_TAKE: usize = 32;
+const ITEMS_PER_TAKE: usize = 64;
 
 /// What all lanes of a stream tell the task that fills them.
 #[derive(Default)]
@@ -52,15 +53,31 @@ impl<T> State<T> {
 }
 
 impl<T: Send + 'static> Lane<T> {
-    pub fn open(traffic: Arc<Traffic>) -> (Arc<Self>, Flux<T>) {
+    pub fn open(traffic: Arc<Traffic>) -> (Arc<Self>, LaneItems<T>) {
         traffic.wanted.fetch_add(1, AcqRel);
         let state = State { items: VecDeque::new(), end: None, waker: None, subscribed: false, dropped: false };
         let lane = Arc::new(Self { state: Mutex::new(state), cancelled: AtomicBool::new(false), traffic });
-        let items = one_shot(Reader { lane: lane.clone(), taken: VecDeque::new() }, |reader: Reader<T>| {
+        (lane.clone(), LaneItems(OneShot::new(Reader { lane, taken: VecDeque::new() })))
+    }
+}
+
+/// The recipe of a lane's items.
+pub struct LaneItems<T>(OneShot<Reader<T>>);
+
+impl<T> Clone for LaneItems<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: Send + 'static> Publisher<T> for LaneItems<T> {
+    type Source = Local<Reader<T>>;
+
+    fn subscribe(self, _: &mut Scope<'_>) -> Self::Source {
+        self.0.start(|reader| {
             reader.lane.change(|state| state.subscribed = true);
             reader
-        });
-        (lane, Flux::new(items).boxed())
+        })
     }
 }
 
@@ -101,39 +118,48 @@ impl<T> Lane<T> {
     }
 }
 
-struct Reader<T> {
+pub struct Reader<T> {
     lane: Arc<Lane<T>>,
     taken: VecDeque<T>,
 }
 
 impl<T> Unpin for Reader<T> {}
 
+impl<T> Reader<T> {
+    /// Ready with `None` when there are items.
+    fn poll_take(&mut self, turn: Turn<'_>) -> Poll<Option<Result<()>>> {
+        let Self { lane, taken } = self;
+        ready!(turn.poll_step());
+        let (end, was_starving) = lane.change(|state| {
+            match state.items.len() {
+                ..=ITEMS_PER_TAKE => std::mem::swap(taken, &mut state.items),
+                _ => taken.extend(state.items.drain(..ITEMS_PER_TAKE)),
+            }
+            let waker = (taken.is_empty() && state.end.is_none()).then(|| turn.waker().clone());
+            (state.end.clone(), std::mem::replace(&mut state.waker, waker).is_some())
+        });
+        // The driver is often this very task, which would spin if it heard the same news again.
+        if !was_starving {
+            lane.traffic.driver.wake();
+        }
+        turn.spend(taken.len());
+        if taken.is_empty() && end.is_none() { Poll::Pending } else { Poll::Ready(end.filter(|_| taken.is_empty())) }
+    }
+}
+
 impl<T: Send + 'static> Source for Reader<T> {
     type Item = T;
 
+    #[inline]
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
-        let Self { lane, taken } = self.get_mut();
+        let this = self.get_mut();
         loop {
-            if taken.is_empty() {
-                ready!(turn.poll_step());
-                let (end, was_starving) = lane.change(|state| {
-                    match state.items.len() {
-                        ..=ITEMS_PER_TAKE => std::mem::swap(taken, &mut state.items),
-                        _ => taken.extend(state.items.drain(..ITEMS_PER_TAKE)),
-                    }
-                    let waker = (taken.is_empty() && state.end.is_none()).then(|| turn.waker().clone());
-                    (state.end.clone(), std::mem::replace(&mut state.waker, waker).is_some())
-                });
-                // The driver is often this very task, which would spin if it heard the same news again.
-                if !was_starving {
-                    lane.traffic.driver.wake();
-                }
-                if taken.is_empty() {
-                    return end.map_or(Poll::Pending, |end| Poll::Ready(end.into()));
-                }
-                turn.spend(taken.len());
+            if this.taken.is_empty()
+                && let Some(end) = ready!(this.poll_take(turn))
+            {
+                return Poll::Ready(end.into());
             }
-            while let Some(item) = taken.pop_front() {
+            while let Some(item) = this.taken.pop_front() {
                 if sink(item).is_break() {
                     return Poll::Ready(Stop::Paused);
                 }

@@ -36,14 +36,14 @@ enum Edge {
 /// Each item of `openings` opens a batch, and is the trigger that closes it.
 pub fn between<T: Clone + Send + 'static, B: Batch<T>>(openings: Flux<Flux<()>>) -> impl Operator<T, Out = B::Out> {
     conduct(Upstream::Detached, |desk, _| {
-        desk.watch(openings.map(Edge::Open).boxed());
+        desk.watch(openings.map(Edge::Open));
         let (mut open, mut opened) = (BTreeMap::<u64, B>::new(), 0);
         move |event: Event<T, Edge>, desk: &mut Desk<B::Out, Edge>| match event {
             Event::Item(item) => open.values_mut().for_each(|batch| batch.push(item.clone(), &mut desk.waiting)),
             Event::SideItem(_, Edge::Open(closing)) => {
                 opened += 1;
                 open.insert(opened, B::open(opened, 0, &mut desk.waiting));
-                desk.watch(closing.map(move |()| Edge::Close(opened)).boxed());
+                desk.watch(closing.map(move |()| Edge::Close(opened)));
             }
             Event::SideItem(_, Edge::Close(id)) => {
                 open.remove(&id).into_iter().for_each(|batch| batch.close(&mut desk.waiting))

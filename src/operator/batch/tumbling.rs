@@ -1,7 +1,7 @@
 //! Cuts that leave at most one batch open.
 
 use super::Batch;
-use crate::operator::conduct::{Desk, Event, Upstream, conduct};
+use crate::operator::conduct::{Desk, Event, Quiet, Upstream, conduct};
 use crate::protocol::{Flux, Operator, Shareable};
 use std::time::Duration;
 
@@ -55,17 +55,6 @@ struct Tumbler<B> {
 }
 
 impl<B> Tumbler<B> {
-    #[inline]
-    fn current<T>(&mut self, desk: &mut Desk<B::Out, ()>) -> &mut B
-    where
-        B: Batch<T>,
-    {
-        if self.batch.is_none() {
-            self.open(desk);
-        }
-        self.batch.as_mut().expect("opened above")
-    }
-
     /// Out of line, to keep the path of an item short.
     #[inline(never)]
     fn open<T>(&mut self, desk: &mut Desk<B::Out, ()>)
@@ -74,7 +63,11 @@ impl<B> Tumbler<B> {
     {
         self.opened += 1;
         desk.upstream_was_read = !self.limits.always_open;
-        self.limits.age.into_iter().for_each(|age| desk.restart_timer(age));
+        match self.limits.age {
+            Some(age) if self.limits.always_open => desk.restart_timer(age),
+            Some(age) => desk.set_timer_soon(age),
+            None => {}
+        }
         self.batch = Some(B::open(self.opened, std::mem::take(&mut self.length), &mut desk.waiting));
     }
 
@@ -86,6 +79,23 @@ impl<B> Tumbler<B> {
         desk.set_timer_at(None);
         if self.limits.always_open {
             self.open(desk);
+        }
+    }
+
+    /// Handles any event but an item.
+    fn react<T>(&mut self, event: Event<T, ()>, desk: &mut Desk<B::Out, ()>)
+    where
+        B: Batch<T>,
+    {
+        match event {
+            // A slow consumer would otherwise find each window expired, and never get an item.
+            Event::Timer if !desk.upstream_was_read => self.limits.age.into_iter().for_each(|age| desk.set_timer(age)),
+            Event::Timer | Event::SideItem(..) => self.cut(desk),
+            _ => {
+                self.limits.always_open = false;
+                self.cut(desk);
+                desk.complete();
+            }
         }
     }
 }
@@ -133,31 +143,28 @@ fn tumble<T: Send + 'static, B: Batch<T>, F: FnMut(&T) -> Place + Send + 'static
         let mut tumbler = Tumbler::<B> { limits, batch: None, opened: 0, length: 0 };
         tumbler.cut(desk);
         #[inline(always)]
-        move |event, desk: &mut Desk<B::Out, ()>| match event {
-            Event::Item(item) => {
-                let place = place_of(&item);
-                if matches!(place, Place::First) {
-                    tumbler.cut(desk);
-                }
-                let batch = tumbler.current(desk);
-                if !matches!(place, Place::Separator) {
-                    batch.push(item, &mut desk.waiting);
-                    tumbler.length += 1;
-                }
-                if matches!(place, Place::Last | Place::Separator) || tumbler.length == size {
-                    tumbler.cut(desk);
-                }
-            }
-            // A slow consumer would otherwise find each window expired, and never get an item.
-            Event::Timer if !desk.upstream_was_read => {
-                tumbler.limits.age.into_iter().for_each(|age| desk.set_timer(age))
-            }
-            Event::Timer | Event::SideItem(..) => tumbler.cut(desk),
-            Event::Complete | Event::SideComplete(_) => {
-                tumbler.limits.always_open = false;
+        move |event, desk: &mut Desk<B::Out, ()>| {
+            let Event::Item(item) = event else {
+                tumbler.react(event, desk);
+                return Quiet(false);
+            };
+            let place = place_of(&item);
+            if matches!(place, Place::First) {
                 tumbler.cut(desk);
-                desk.complete();
             }
+            let was_open = tumbler.batch.is_some();
+            if !was_open {
+                tumbler.open(desk);
+            }
+            if let Some(batch) = tumbler.batch.as_mut().filter(|_| !matches!(place, Place::Separator)) {
+                batch.push(item, &mut desk.waiting);
+                tumbler.length += 1;
+            }
+            let closes = matches!(place, Place::Last | Place::Separator) || tumbler.length == size;
+            if closes {
+                tumbler.cut(desk);
+            }
+            Quiet(B::GATHERS && was_open && !closes && matches!(place, Place::Inside))
         }
     })
 }

@@ -3,11 +3,11 @@
 use crate::error::{Error, Result};
 use crate::operator::flatten::PREFETCH;
 use crate::operator::thread::Local;
-use crate::protocol::{Source, Turn};
+use crate::protocol::{Source, Turn, fill};
 use pin_project::pin_project;
 use std::collections::VecDeque;
 use std::pin::Pin;
-use std::task::Poll;
+use std::task::{Poll, ready};
 
 /// A source, and the items read ahead from it.
 #[pin_project(!Unpin)]
@@ -37,10 +37,15 @@ impl<S: Source> Input<S> {
         std::mem::replace(this.head, this.rest.pop_front())
     }
 
+    #[inline]
+    pub fn is_exhausted(&self) -> bool {
+        self.source.is_none() && self.head.is_none()
+    }
+
     /// How the source ended, once no item of it is left.
     #[inline]
     pub fn end(&self) -> Option<Result<()>> {
-        (self.source.is_none() && self.head.is_none()).then(|| self.failure.clone().map_or(Ok(()), Err))
+        self.is_exhausted().then(|| self.failure.clone().map_or(Ok(()), Err))
     }
 
     /// The source's error, even if items are left.
@@ -50,7 +55,7 @@ impl<S: Source> Input<S> {
     }
 
     /// Asks for an item unless one is waiting.
-    #[inline]
+    #[inline(always)]
     pub fn poll_head(self: Pin<&mut Self>, turn: Turn<'_>) {
         if self.head.is_none() {
             let _ = self.read(turn);
@@ -81,18 +86,20 @@ impl<S: Source> Input<S> {
     }
 
     /// Ready if an item came.
-    #[inline]
+    #[inline(always)]
     fn read(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
         let mut this = self.project();
         let Some(source) = this.source.as_mut().as_pin_mut() else { return Poll::Pending };
-        match std::task::ready!(source.poll_next(turn)) {
-            Some(Ok(item)) if this.head.is_none() => *this.head = Some(item),
-            Some(Ok(item)) => this.rest.push_back(item),
-            end => {
-                this.source.set(None);
-                *this.failure = end.and_then(Result::err);
-                return Poll::Pending;
-            }
+        let mut item = None;
+        let stop = ready!(source.poll_drain(turn, &mut fill(&mut item)));
+        if let Some(end) = stop.into_end() {
+            this.source.set(None);
+            *this.failure = end.err();
+            return Poll::Pending;
+        }
+        match this.head {
+            None => *this.head = item,
+            Some(_) => this.rest.extend(item),
         }
         Poll::Ready(())
     }

@@ -3,7 +3,7 @@
 use super::many::Inputs;
 use crate::operator::batch::{Cut, windows};
 use crate::operator::conduct::{Desk, SideId};
-use crate::protocol::{Flux, IntoFlux, Shareable};
+use crate::protocol::{Flux, Shareable};
 use std::collections::BTreeMap;
 
 enum Change<L, R> {
@@ -61,7 +61,7 @@ fn track<L: Send + 'static, R: Send + 'static, U: Send + 'static>(
                     };
                 }
             };
-            desk.watch(end.map(move |()| Change::Expired(serial)).into_flux().boxed());
+            desk.watch(end.map(move |()| Change::Expired(serial)));
             serial += 1;
         }
     })
@@ -87,5 +87,5 @@ pub fn group_join<L: Clone + Send + 'static, R: Clone + Send + 'static>(
         Step::Right(right, lefts) => out.extend(lefts.keys().map(|&id| Cut::Item(id, right.clone()))),
         Step::LeftExpired(id) => out.push_back(Cut::Close(id)),
     });
-    windows(cuts)
+    windows(cuts, |left, rights| (left, rights))
 }

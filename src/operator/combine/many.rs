@@ -39,7 +39,7 @@ impl<T: Send + 'static> Inputs<T> {
         let Self { list, follows_first } = self;
         let operator = conduct(Upstream::Inline, move |desk, scope| {
             let mut rule = make(list.len());
-            subscribe_all(list, follows_first, scope).for_each(|input| _ = desk.sides.add(input.flatten(), true));
+            subscribe_all(list, follows_first, scope).for_each(|input| _ = desk.sides.add(input.into_boxed(), true));
             move |event: Event<(), T>, desk: &mut Desk<U, T>| {
                 match event {
                     Event::SideItem(id, item) => rule(id, Some(item), desk),

@@ -44,7 +44,7 @@ impl<T: Send + 'static, F: FnMut(&T, &T) -> Ordering + Send + 'static> Source fo
             match least.and_then(|index| inputs[index].as_mut().pop()).map(&mut *sink) {
                 Some(flow) if flow.is_break() => return Poll::Ready(Stop::Paused),
                 Some(_) => {}
-                None if inputs.iter().any(|input| input.end().is_none()) => return Poll::Pending,
+                None if inputs.iter().any(|input| !input.is_exhausted()) => return Poll::Pending,
                 None => return Poll::Ready(failure.map_or(Stop::Complete, Stop::Failed)),
             }
         }

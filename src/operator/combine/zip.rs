@@ -73,7 +73,7 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
         loop {
             let mut this = self.as_mut().project();
             this.left.as_mut().poll_head(turn);
-            if this.left.end().is_none() {
+            if !this.left.is_exhausted() {
                 turn.aside(|| this.right.poll_head(turn));
             }
             if !self.is_paired() {
@@ -103,7 +103,7 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
             return this.right.poll_progress(turn);
         }
         self.as_mut().read_ahead(turn);
-        if self.left.end().is_some() || self.right.end().is_some() {
+        if self.left.is_exhausted() || self.right.is_exhausted() {
             let this = self.project();
             this.left.cancel();
             this.right.cancel();

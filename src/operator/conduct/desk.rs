@@ -4,8 +4,10 @@ use super::sides::{SideId, Sides};
 use crate::error::Result;
 use crate::operator::thread::isolate;
 use crate::operator::time::timer::deadline;
-use crate::protocol::{Context, Flux};
+use crate::protocol::{Context, Flux, Publisher, Sink};
 use std::collections::VecDeque;
+use std::convert::identity;
+use std::ops::ControlFlow;
 use std::time::Duration;
 use tokio::time::Instant;
 
@@ -16,6 +18,26 @@ pub enum Event<T, V> {
     SideItem(SideId, V),
     SideComplete(SideId),
     Timer,
+}
+
+/// What a rule returns: nothing, or [`Quiet`].
+pub trait Reply {
+    #[inline]
+    fn is_quiet(&self) -> bool {
+        false
+    }
+}
+
+impl Reply for () {}
+
+/// Whether the rule has left the desk as it was, so that the next item can follow without a look at it.
+pub struct Quiet(pub bool);
+
+impl Reply for Quiet {
+    #[inline]
+    fn is_quiet(&self) -> bool {
+        self.0
+    }
 }
 
 /// The controls of an operator that emits `U`s and whose side inputs emit `V`s.
@@ -38,6 +60,8 @@ pub struct Desk<U, V> {
     pub(super) end: Option<Result<()>>,
     pub(super) completes_when_drained: bool,
     pub(super) due: Option<Instant>,
+    /// Becomes `due` at the next look at the clock.
+    pub(super) due_in: Option<Duration>,
     /// When the timer was due, while the rule handles it.
     pub(super) fired: Option<Instant>,
     context: Context,
@@ -57,6 +81,7 @@ impl<U, V: Send + 'static> Desk<U, V> {
             end: None,
             completes_when_drained: false,
             due: None,
+            due_in: None,
             fired: None,
             context,
         }
@@ -87,34 +112,55 @@ impl<U, V: Send + 'static> Desk<U, V> {
         self.completes_when_drained = true;
     }
 
-    /// Subscribes to a side input. It is polled before the upstream is next.
-    pub fn watch(&mut self, side: Flux<V>) -> SideId {
-        self.sides.add(isolate(side.0, &self.context, 0).flatten(), true)
+    /// Subscribes to a side input. It is polled before any other input is next.
+    pub fn watch(&mut self, side: Flux<V, impl Publisher<V>>) -> SideId {
+        self.sides.add_first(isolate(side.0, &self.context, 0).into_boxed(), true)
     }
 
     /// Like `watch`, but subscribes when the consumer next asks.
-    pub fn watch_when_asked(&mut self, side: Flux<V>) -> SideId {
-        let late = Flux::just(side).concat_map(|side| side).boxed();
-        self.sides.add(isolate(late.0, &self.context, 0).flatten(), false)
+    pub fn watch_when_asked(&mut self, side: Flux<V, impl Publisher<V>>) -> SideId {
+        let late = Flux::from_iter([side]).concat_map(identity);
+        self.sides.add_first(isolate(late.0, &self.context, 0).into_boxed(), false)
     }
 
     pub fn set_timer(&mut self, wait: Duration) {
-        self.due = deadline(Instant::now(), wait);
+        self.set_timer_at(deadline(Instant::now(), wait));
     }
 
+    /// Like `set_timer`, but counts from the engine's next look at the clock, for a timer that is often cleared sooner.
+    #[inline]
+    pub fn set_timer_soon(&mut self, wait: Duration) {
+        (self.due, self.due_in) = (None, Some(wait));
+    }
+
+    #[inline]
     pub fn set_timer_at(&mut self, due: Option<Instant>) {
-        self.due = due;
+        (self.due, self.due_in) = (due, None);
+    }
+
+    #[inline]
+    pub(super) fn has_timer(&self) -> bool {
+        self.due.is_some() || self.due_in.is_some()
     }
 
     /// Like `set_timer`, but in answer to the timer it counts from when that was due, so that a period does not drift.
     pub fn restart_timer(&mut self, period: Duration) {
         let now = Instant::now();
         let on_schedule = self.fired.and_then(|due| deadline(due, period)).filter(|&next| next > now);
-        self.due = on_schedule.or_else(|| deadline(now, period));
+        self.set_timer_at(on_schedule.or_else(|| deadline(now, period)));
     }
 
     /// Whether something may happen while the consumer is away.
     pub(super) fn is_watching(&self) -> bool {
-        self.eager_upstream || self.read_ahead > 0 || self.due.is_some() || !self.sides.is_empty()
+        self.eager_upstream || self.read_ahead > 0 || self.has_timer() || !self.sides.is_empty()
+    }
+
+    /// Gives the consumer what is waiting, until it pauses.
+    #[inline]
+    pub(super) fn hand_over(&mut self, sink: &mut (impl Sink<U> + ?Sized)) -> ControlFlow<()> {
+        while let Some(item) = self.waiting.pop_front() {
+            sink(item)?;
+        }
+        ControlFlow::Continue(())
     }
 }

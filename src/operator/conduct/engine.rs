@@ -1,18 +1,18 @@
 //! Feeds a rule its events.
 
+use super::desk::Reply;
+use super::pace::Pace;
+use super::run::Run;
 use super::{Desk, Event};
 use crate::operator::thread::{Local, detach_from_timer};
-use crate::operator::time::timer::Timer;
-use crate::protocol::{Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn, sink_fn};
+use crate::operator::time::timer::{Timer, deadline};
+use crate::protocol::{Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
 use std::marker::PhantomData;
-use std::ops::ControlFlow::{Break, Continue};
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
 use std::task::Poll;
 use tokio::time::Instant;
-
-/// How many items may pass unseen by the timer, from an upstream that is slow but never waits.
-const ITEMS_PER_LOOK_AT_THE_CLOCK: usize = 128;
 
 /// Side inputs go first, each until it would wait, but an endless one gives way after this many signals: soon to an
 /// upstream that was waiting, and late to one that is just as ready, so that synchronous sources keep their order.
@@ -29,12 +29,12 @@ pub enum Upstream {
 
 /// The operator that runs the rule made by `make`, which is called just before the upstream is subscribed to.
 #[inline]
-pub fn conduct<T: Send + 'static, U: Send + 'static, V: Send + 'static, R>(
+pub fn conduct<T: Send + 'static, U: Send + 'static, V: Send + 'static, R, Q: Reply>(
     upstream: Upstream,
     make: impl FnOnce(&mut Desk<U, V>, &mut Scope<'_>) -> R + Shareable,
 ) -> impl Operator<T, Out = U>
 where
-    R: FnMut(Event<T, V>, &mut Desk<U, V>) + Send + 'static,
+    R: FnMut(Event<T, V>, &mut Desk<U, V>) -> Q + Send + 'static,
 {
     Conducted { upstream, make, desk: PhantomData }
 }
@@ -51,10 +51,10 @@ impl<M: Clone, U, V> Clone for Conducted<M, U, V> {
     }
 }
 
-impl<T: Send + 'static, U: Send + 'static, V: Send + 'static, R, M> Operator<T> for Conducted<M, U, V>
+impl<T: Send + 'static, U: Send + 'static, V: Send + 'static, R, Q: Reply, M> Operator<T> for Conducted<M, U, V>
 where
     M: FnOnce(&mut Desk<U, V>, &mut Scope<'_>) -> R + Shareable,
-    R: FnMut(Event<T, V>, &mut Desk<U, V>) + Send + 'static,
+    R: FnMut(Event<T, V>, &mut Desk<U, V>) -> Q + Send + 'static,
 {
     type Out = U;
     type Source<S: Source<Item = T>> = Conductor<S, R, U, V>;
@@ -71,6 +71,7 @@ where
             rule,
             desk,
             timer: Timer::default(),
+            pace: Pace::default(),
             demanded: false,
             upstream_asked: false,
             upstream_waits: false,
@@ -88,6 +89,7 @@ struct Conductor<S: Source, R, U, V> {
     desk: Desk<U, V>,
     #[pin]
     timer: Timer,
+    pace: Pace,
     demanded: bool,
     /// Whether a request for an item is outstanding, which may be seen through while the consumer is busy.
     upstream_asked: bool,
@@ -96,45 +98,67 @@ struct Conductor<S: Source, R, U, V> {
     side_signals: usize,
 }
 
-impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>, &mut Desk<U, V>)>
-    Conductor<S, R, U, V>
+/// What came of asking the upstream.
+#[derive(PartialEq)]
+enum Read {
+    Nothing,
+    Something,
+    ConsumerPaused,
+}
+
+impl<S: Source, U: Send + 'static, V: Send + 'static, R, Q: Reply> Conductor<S, R, U, V>
+where
+    R: FnMut(Event<S::Item, V>, &mut Desk<U, V>) -> Q,
 {
     /// Handles events until everything waits, the operator ends or, if the consumer is asking, an item is waiting.
-    fn advance(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        self.as_mut().project().desk.sides.collect_woken(turn);
+    /// Breaks if the consumer pauses. Its sink is erased, so that the upstream is compiled once.
+    fn advance(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut dyn Sink<U>) -> ControlFlow<()> {
         while self.desk.end.is_none() && !(self.desk.completes_when_drained && self.desk.waiting.is_empty()) {
             if self.desk.is_asked && !self.desk.waiting.is_empty() {
-                return;
+                return Continue(());
             }
-
+            self.as_mut().project().desk.sides.collect_woken(turn);
+            let is_due = self.as_mut().look_at_clock();
             if turn.budget() == 0 {
-                return turn.waker().wake_by_ref();
+                turn.waker().wake_by_ref();
+                return Continue(());
             }
-            let upstream_is_due =
-                self.side_signals >= if self.upstream_waits { SIDE_SIGNALS_WHILE_WAITING } else { SIDE_SIGNALS };
-            if self.as_mut().fire_timer() {
+            if is_due {
+                self.as_mut().fire_timer();
                 turn.spend(1);
                 continue;
             }
+            let upstream_is_due =
+                self.side_signals >= if self.upstream_waits { SIDE_SIGNALS_WHILE_WAITING } else { SIDE_SIGNALS };
             if !upstream_is_due && self.as_mut().read_side(turn) {
                 continue;
             }
-            let read = self.as_mut().read_upstream(turn) || upstream_is_due || turn.budget() == 0;
-            let desk = self.as_mut().project().desk;
-            // Inputs that are still queued cannot be read before the consumer asks.
-            let was_stuck = desk.sides.has_runnable();
-            if !read && (!desk.sides.collect_woken(turn) || was_stuck) {
-                desk.sides.poll_progress(turn);
-                let due = self.active_deadline();
-                if self.as_mut().project().timer.poll_until(due, turn).is_pending() {
-                    return;
+            match self.as_mut().read_upstream(turn, sink) {
+                Read::ConsumerPaused => return Break(()),
+                Read::Nothing if !upstream_is_due && turn.budget() > 0 && self.as_mut().wait(turn).is_pending() => {
+                    return Continue(());
                 }
+                _ => {}
             }
         }
         let mut this = self.project();
         this.upstream.set(None);
         this.desk.sides.cancel_all();
         *this.rule = None;
+        Continue(())
+    }
+
+    /// Ready if a side input or the timer has something to say after all.
+    fn wait(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
+        let due = self.active_deadline();
+        let this = self.as_mut().project();
+        // Inputs that are still queued cannot be read before the consumer asks.
+        let was_stuck = this.desk.sides.has_runnable();
+        if this.desk.sides.collect_woken(turn) && !was_stuck {
+            return Poll::Ready(());
+        }
+        this.desk.sides.poll_progress(turn);
+        this.timer.poll_until(due, turn).map(drop)
     }
 
     #[inline]
@@ -142,16 +166,23 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>
         self.desk.due.filter(|_| self.desk.eager_sides || self.desk.waiting.is_empty())
     }
 
-    /// Only reads the clock; the timer is not set until everything waits.
+    /// Whether the timer is due. It is not set with the runtime until everything waits.
     #[inline]
-    fn fire_timer(self: Pin<&mut Self>) -> bool {
-        let is_due = self.active_deadline().is_some_and(|due| due <= Instant::now());
+    fn look_at_clock(self: Pin<&mut Self>) -> bool {
+        let due = self.active_deadline();
         let this = self.project();
-        let Some(rule) = this.rule.as_mut().filter(|_| is_due) else { return false };
+        if let Some(wait) = this.desk.due_in {
+            this.desk.set_timer_at(deadline(this.pace.look(), wait));
+        }
+        due.is_some_and(|due| due <= this.pace.look())
+    }
+
+    fn fire_timer(self: Pin<&mut Self>) {
+        let this = self.project();
+        let Some(rule) = this.rule else { return };
         this.desk.fired = this.desk.due.take();
         rule(Event::Timer, this.desk);
         this.desk.fired = None;
-        true
     }
 
     #[inline]
@@ -162,64 +193,55 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, R: FnMut(Event<S::Item, V>
             return false;
         }
         match desk.sides.next_signal(desk.is_asked || desk.eager_sides, turn) {
-            Some((id, Some(Ok(item)))) => rule(Event::SideItem(id, item), desk),
+            Some((id, Some(Ok(item)))) => _ = rule(Event::SideItem(id, item), desk),
             Some((_, Some(Err(error)))) => desk.end(Err(error)),
-            Some((id, None)) => rule(Event::SideComplete(id), desk),
+            Some((id, None)) => _ = rule(Event::SideComplete(id), desk),
             None => return false,
         }
         *this.side_signals += 1;
         true
     }
 
-    /// Tells whether anything happened.
     #[inline]
-    fn read_upstream(self: Pin<&mut Self>, turn: Turn<'_>) -> bool {
+    fn read_upstream(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut dyn Sink<U>) -> Read {
         let mut this = self.project();
         *this.side_signals = 0;
         let (Some(upstream), Some(rule), desk) = (this.upstream.as_mut().as_pin_mut(), this.rule, this.desk) else {
-            return false;
+            return Read::Nothing;
         };
         let wanted = desk.eager_upstream
             || desk.waiting.len() < desk.read_ahead
             || desk.waiting.is_empty() && (desk.is_asked || *this.upstream_asked);
         if !wanted || desk.upstream_paused {
             upstream.poll_progress(turn);
-            return false;
+            return Read::Nothing;
         }
         desk.upstream_was_read = true;
-        let mut items = 0;
-        let polled = upstream.poll_drain(
-            turn,
-            &mut sink_fn(
-                #[inline(always)]
-                |item| {
-                    rule(Event::Item(item), desk);
-                    items += 1;
-                    let needs_attention = !desk.waiting.is_empty()
-                        || desk.end.is_some()
-                        || desk.sides.has_runnable()
-                        || desk.upstream_paused;
-                    if needs_attention || items == ITEMS_PER_LOOK_AT_THE_CLOCK { Break(()) } else { Continue(()) }
-                },
-            ),
-        );
+        let mut run = Run::new(this.pace);
+        let polled = upstream.poll_drain(turn, &mut run.feeding(rule, desk, sink));
         *this.upstream_waits = polled.is_pending() && turn.budget() > 0;
-        *this.upstream_asked = polled.is_pending() || desk.waiting.is_empty();
-        if let Poll::Ready(Some(end)) = polled.map(Stop::into_end) {
-            this.upstream.set(None);
-            match end {
-                Ok(()) => rule(Event::Complete, desk),
-                failure => desk.end(failure),
+        *this.upstream_asked = !run.is_answered;
+        match polled.map(Stop::into_end) {
+            Poll::Ready(Some(end)) => {
+                this.upstream.set(None);
+                *this.upstream_asked = false;
+                match end {
+                    Ok(()) => _ = rule(Event::Complete, desk),
+                    failure => desk.end(failure),
+                }
+                Read::Something
             }
-            return true;
+            _ if run.consumer_paused => Read::ConsumerPaused,
+            Poll::Ready(None) => Read::Something,
+            Poll::Pending if desk.due_in.is_some() => Read::Something,
+            Poll::Pending => Read::Nothing,
         }
-        items > 0
     }
 }
 
-impl<S: Source, U: Send + 'static, V: Send + 'static, R> Source for Conductor<S, R, U, V>
+impl<S: Source, U: Send + 'static, V: Send + 'static, R, Q: Reply> Source for Conductor<S, R, U, V>
 where
-    R: FnMut(Event<S::Item, V>, &mut Desk<U, V>) + Send + 'static,
+    R: FnMut(Event<S::Item, V>, &mut Desk<U, V>) -> Q + Send + 'static,
 {
     type Item = U;
 
@@ -228,29 +250,30 @@ where
         loop {
             let this = self.as_mut().project();
             (*this.demanded, this.desk.is_asked) = (true, true);
-            while let Some(item) = this.desk.waiting.pop_front() {
-                if sink(item).is_break() {
-                    if *this.upstream_asked || this.desk.is_watching() {
-                        turn.note_overlap();
-                    }
-                    return Poll::Ready(Stop::Paused);
-                }
+            if this.desk.hand_over(sink).is_break() {
+                break;
             }
             if this.rule.is_none() {
                 return Poll::Ready(this.desk.end.clone().map_or(Stop::Complete, Stop::from));
             }
-            self.as_mut().advance(turn);
+            if self.as_mut().advance(turn, sink).is_break() {
+                break;
+            }
             if self.desk.waiting.is_empty() && self.rule.is_some() {
                 return Poll::Pending;
             }
         }
+        if self.rule.is_some() && (self.upstream_asked || self.desk.is_watching()) {
+            turn.note_overlap();
+        }
+        Poll::Ready(Stop::Paused)
     }
 
     fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
         let this = self.as_mut().project();
         this.desk.is_asked = false;
         if *this.demanded || this.desk.eager_upstream {
-            self.advance(turn);
+            let _ = self.advance(turn, &mut |_| unreachable!("the consumer is not asking"));
         } else if let Some(upstream) = this.upstream.as_pin_mut() {
             upstream.poll_progress(turn);
         }

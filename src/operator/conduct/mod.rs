@@ -3,9 +3,11 @@
 
 mod desk;
 mod engine;
+mod pace;
+mod run;
 mod sides;
 
-pub use desk::{Desk, Event};
+pub use desk::{Desk, Event, Quiet};
 pub use engine::{Upstream, conduct};
 pub use sides::SideId;
 
@@ -13,7 +15,7 @@ use crate::protocol::{Flux, IntoFlux};
 
 /// Emits once, at the first item or the completion of `source`.
 pub fn trigger(source: impl IntoFlux) -> Flux<()> {
-    source.into_flux().take(1).then().into_flux().boxed()
+    Flux::new(source.into_flux().take(1).then().0).boxed()
 }
 
 /// Emits for each item of `source`.

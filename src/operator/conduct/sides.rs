@@ -26,8 +26,6 @@ pub struct Sides<V> {
     woken: VecDeque<Indices>,
     runnable: VecDeque<SideId>,
     added: u64,
-    /// Signals in a row from the first queued input.
-    streak: usize,
 }
 
 struct Side<V> {
@@ -37,12 +35,14 @@ struct Side<V> {
     paused: bool,
     /// Whether a request for an item is outstanding, which may be seen through while the consumer is busy.
     asked: bool,
+    /// Signals since it last gave way.
+    streak: usize,
 }
 
 impl<V> Default for Sides<V> {
     fn default() -> Self {
         let (sides, wakers, wake_set, woken, runnable) = Default::default();
-        Self { sides, wakers, wake_set, woken, runnable, added: 0, streak: 0 }
+        Self { sides, wakers, wake_set, woken, runnable, added: 0 }
     }
 }
 
@@ -57,9 +57,22 @@ impl<V: Send + 'static> Sides<V> {
         !self.runnable.is_empty()
     }
 
+    /// Whether an input is queued or has been woken.
+    #[inline]
+    pub(super) fn need_attention(&self) -> bool {
+        self.has_runnable() || !self.is_empty() && self.wake_set.has_news()
+    }
+
+    pub(super) fn add_first(&mut self, source: BoxSource<V>, asked: bool) -> SideId {
+        let id = self.add(source, asked);
+        self.runnable.rotate_right(1);
+        id
+    }
+
     pub fn add(&mut self, source: BoxSource<V>, asked: bool) -> SideId {
         self.added += 1;
-        let index = self.sides.insert(Side { source, serial: self.added, queued: false, paused: false, asked });
+        let index =
+            self.sides.insert(Side { source, serial: self.added, queued: false, paused: false, asked, streak: 0 });
         if index == self.wakers.len() {
             self.wakers.push(self.wake_set.next_waker());
         }
@@ -116,13 +129,11 @@ impl<V: Send + 'static> Sides<V> {
                 } else if !unasked && !side.asked {
                     return None;
                 } else if let Poll::Ready(signal) = source.poll_next(own_turn) {
-                    side.asked = false;
+                    (side.asked, side.streak) = (false, (side.streak + 1) % SIGNALS_IN_A_ROW);
                     if !matches!(signal, Some(Ok(_))) {
                         self.sides.remove(id.index);
-                    }
-                    self.streak += 1;
-                    if self.streak == SIGNALS_IN_A_ROW {
-                        self.streak = 0;
+                        self.runnable.pop_front();
+                    } else if side.streak == 0 {
                         self.runnable.rotate_left(1);
                     }
                     turn.spend(1);
@@ -130,10 +141,10 @@ impl<V: Send + 'static> Sides<V> {
                 } else {
                     side.asked = true;
                 }
-                side.queued = false;
+                (side.queued, side.streak) = (false, 0);
                 turn.spend(if tokio::task::coop::has_budget_remaining() { 1 } else { usize::MAX });
             }
-            self.streak = 0;
+
             self.runnable.pop_front();
         }
         None

@@ -1,9 +1,9 @@
 //! A subscription whose work in flight goes on while its consumer is away between two items.
 
-use crate::error::{Error, Result};
-use crate::protocol::{BoxSource, Job, Source, Tally, Task, Turn};
+use crate::error::Error;
+use crate::protocol::{BoxSource, Executor, Job, Source, Stop, Tally, Task, Turn, fill};
 use crate::scheduler;
-use crate::sync::Mutex;
+use crate::sync::{Mutex, MutexGuard};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Poll, Wake, Waker};
@@ -14,7 +14,8 @@ pub struct Attended<T> {
     shared: Arc<Shared<T>>,
     /// What the source is polled with, whoever polls it.
     waker: Waker,
-    helper: Arc<Task>,
+    /// Whether the pipeline has ever had work in flight between items.
+    overlaps: bool,
 }
 
 struct Shared<T>(Mutex<State<T>>);
@@ -24,32 +25,37 @@ struct State<T> {
     source: Option<BoxSource<T>>,
     /// Present while the consumer waits.
     consumer: Option<Waker>,
-    helper: Option<Waker>,
     woken: bool,
+    /// Where the helper is to run, until it is first needed.
+    executor: Option<Arc<dyn Executor>>,
+    helper: Option<Arc<Task>>,
+    idle_helper: Option<Waker>,
 }
 
-impl<T> State<T> {
-    /// Who must hear of a wake-up. Nobody while the source is being polled: `put_back` sees to it.
-    fn attendant(&mut self) -> Option<Waker> {
-        (self.woken && self.source.is_some()).then(|| self.consumer.clone().or_else(|| self.helper.take()))?
-    }
-}
-
-impl<T> Shared<T> {
-    fn update(&self, change: impl FnOnce(&mut State<T>)) {
+impl<T: Send + 'static> Shared<T> {
+    /// Passes a wake-up on. Not while the source is being polled: whoever puts it back sees to that.
+    #[inline]
+    fn update(self: &Arc<Self>, change: impl FnOnce(&mut State<T>)) {
         let mut state = self.0.lock();
         change(&mut state);
-        let attendant = state.attendant();
-        drop(state);
-        attendant.into_iter().for_each(Waker::wake);
+        if state.woken && state.source.is_some() {
+            self.call_attendant(state);
+        }
     }
 
-    fn put_back(&self, source: BoxSource<T>, consumer: Option<Waker>) {
-        self.update(|state| (state.source, state.consumer) = (Some(source), consumer));
+    fn call_attendant(self: &Arc<Self>, mut state: MutexGuard<'_, State<T>>) {
+        if let Some(attendant) = state.consumer.clone().or_else(|| state.idle_helper.take()) {
+            drop(state);
+            attendant.wake();
+        } else if let Some(executor) = state.executor.take() {
+            let helper = state.helper.insert(Task::new(Helper(self.clone()))).clone();
+            drop(state);
+            helper.run_on(&*executor);
+        }
     }
 }
 
-impl<T> Wake for Shared<T> {
+impl<T: Send + 'static> Wake for Shared<T> {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
@@ -61,19 +67,29 @@ impl<T> Wake for Shared<T> {
 
 impl<T: Send + 'static> Attended<T> {
     pub fn new(source: BoxSource<T>) -> Self {
-        let shared =
-            Arc::new(Shared(Mutex::new(State { source: Some(source), consumer: None, helper: None, woken: false })));
-        let helper = Task::new(Helper(shared.clone()));
-        helper.run_on(&*scheduler::ambient());
-        Self { waker: shared.clone().into(), shared, helper }
+        let source = Some(source);
+        let state = State { source, consumer: None, woken: false, executor: None, helper: None, idle_helper: None };
+        let shared = Arc::new(Shared(Mutex::new(state)));
+        Self { waker: shared.clone().into(), shared, overlaps: false }
+    }
+
+    /// From now on the helper may run, where the consumer is.
+    #[cold]
+    pub fn note_overlap(&mut self) {
+        let executor = Some(scheduler::ambient());
+        self.overlaps = true;
+        self.shared.0.lock().executor = executor;
     }
 
     /// For a consumer that got its item before the source was attended.
     pub fn step_away(&self) {
-        self.waker.wake_by_ref();
+        let Some(mut source) = self.shared.0.lock().source.take() else { return };
+        Pin::new(&mut source).poll_progress(Tally::fresh().turn(&self.waker));
+        self.shared.update(|state| state.source = Some(source));
     }
 
-    pub fn poll_next(&self, tally: &Tally<'_>, consumer: &Waker) -> Poll<Option<Result<T>>> {
+    #[inline]
+    pub fn poll_one(&mut self, item: &mut Option<T>, tally: &Tally<'_>, consumer: &Waker) -> Poll<Stop> {
         let mut state = self.shared.0.lock();
         let Some(mut source) = state.source.take() else {
             (state.consumer, state.woken) = (Some(consumer.clone()), true);
@@ -81,24 +97,32 @@ impl<T: Send + 'static> Attended<T> {
         };
         state.woken = false;
         drop(state);
-        let turn = tally.turn(&self.waker);
-        let polled = Pin::new(&mut source).poll_next(turn);
-        match polled {
-            Poll::Ready(Some(Ok(_))) => {
+        let polled = Pin::new(&mut source).poll_drain(tally.turn(&self.waker), &mut fill(item));
+        if tally.overlapped() && !self.overlaps {
+            self.note_overlap();
+        }
+        let consumer = match polled {
+            Poll::Ready(Stop::Paused) => {
+                let turn = tally.turn(&self.waker);
                 // The source may have taken wake-ups that it has not acted on yet.
                 turn.aside(|| Pin::new(&mut source).poll_progress(turn));
-                self.shared.put_back(source, None);
+                None
             }
-            Poll::Ready(_) => {}
-            Poll::Pending => self.shared.put_back(source, Some(consumer.clone())),
-        }
+            Poll::Ready(_) => return polled,
+            Poll::Pending => Some(consumer.clone()),
+        };
+        self.shared.update(|state| (state.source, state.consumer) = (Some(source), consumer));
         polled
     }
 }
 
 impl<T> Drop for Attended<T> {
     fn drop(&mut self) {
-        self.helper.cancel();
+        let (helper, _executor) = {
+            let mut state = self.shared.0.lock();
+            (state.helper.take(), state.executor.take())
+        };
+        helper.into_iter().for_each(|helper| helper.cancel());
         let _source = self.shared.0.lock().source.take();
     }
 }
@@ -108,7 +132,7 @@ struct Helper<T>(Arc<Shared<T>>);
 impl<T: Send + 'static> Job for Helper<T> {
     fn poll(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
         let mut state = self.0.0.lock();
-        state.helper = Some(turn.waker().clone());
+        state.idle_helper = Some(turn.waker().clone());
         let needed = state.woken && state.consumer.is_none();
         let Some(mut source) = state.source.take_if(|_| needed) else { return Poll::Pending };
         state.woken = false;

@@ -1,19 +1,23 @@
 //! A subscription as a futures stream.
 
 use super::attended::Attended;
-use crate::error::Result;
-use crate::operator::thread::isolate;
-use crate::protocol::{BoxSource, Publisher, Source, Tally};
+use crate::error::{Error, Result};
+use crate::operator::thread::{Local, isolate};
+use crate::protocol::{BoxSource, Publisher, Source, Stop, Tally, fill};
 use crate::scheduler::blocking::root_context;
 use futures::stream::{FusedStream, Stream};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+#[inline]
 pub fn into_stream<T: Send + 'static>(
     publisher: impl Publisher<T>,
 ) -> impl FusedStream<Item = Result<T>> + Send + Unpin {
-    let source = Some(Box::pin(isolate(publisher, &root_context(), 0)));
-    SourceStream { source, attended: None, budget: Tally::fresh().budget() }
+    let (source, attended) = match isolate(publisher, &root_context(), 0) {
+        Local::Fused(source) => (Some(Box::pin(source)), None),
+        Local::Boxed(source) => (None, Some(Attended::new(source))),
+    };
+    SourceStream { source, attended, budget: Tally::fresh().budget() }
 }
 
 struct SourceStream<S: Source> {
@@ -26,35 +30,61 @@ struct SourceStream<S: Source> {
 
 impl<S: Source> SourceStream<S> {
     #[cold]
-    fn attend(&mut self, cx: &Context<'_>, has_item: bool) {
-        self.attended = self.source.take().map(|source| Attended::new(BoxSource::Erased(source)));
-        match &self.attended {
-            Some(attended) if has_item => attended.step_away(),
+    fn attend(&mut self) -> Option<&Attended<S::Item>> {
+        let attended = self.attended.insert(Attended::new(BoxSource::Erased(self.source.take()?)));
+        attended.note_overlap();
+        Some(attended)
+    }
+
+    /// Deals with a poll that brought no item.
+    fn wait_or_end(&mut self, polled: Poll<Stop>, overlapped: bool, cx: &Context<'_>) -> Poll<Option<Error>> {
+        self.budget = Tally::fresh().budget();
+        if polled.is_pending() && overlapped && self.attend().is_some() {
             // The wakers handed out so far are the consumer's own; another poll replaces them.
-            _ => cx.waker().wake_by_ref(),
+            cx.waker().wake_by_ref();
         }
+        polled.map(|stop| {
+            (self.source, self.attended) = (None, None);
+            stop.into_end()?.err()
+        })
+    }
+
+    #[inline(never)]
+    fn poll_attended(&mut self, item: &mut Option<S::Item>, cx: &Context<'_>) -> Poll<Stop> {
+        let Some(attended) = &mut self.attended else { return Poll::Ready(Stop::Complete) };
+        let tally = Tally::resume(self.budget);
+        let polled = attended.poll_one(item, &tally, cx.waker());
+        self.budget = tally.budget();
+        polled
     }
 }
 
 impl<S: Source> Stream for SourceStream<S> {
     type Item = Result<S::Item>;
 
+    /// An item takes a path of its own: sharing a value with the other outcomes would send it through memory.
     #[inline]
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
-        let tally = Tally::resume(this.budget);
-        let polled = match (&mut this.source, &this.attended) {
-            (Some(source), _) => source.as_mut().poll_next(tally.turn(cx.waker())),
-            (None, Some(attended)) => attended.poll_next(&tally, cx.waker()),
-            (None, None) => return Poll::Ready(None),
+        let (polled, overlapped) = if let Some(source) = &mut this.source {
+            let (tally, mut item) = (Tally::resume(this.budget), None);
+            let polled = source.as_mut().poll_drain(tally.turn(cx.waker()), &mut fill(&mut item));
+            if let (Poll::Ready(Stop::Paused), Some(item)) = (&polled, item) {
+                this.budget = tally.budget();
+                if tally.overlapped() {
+                    this.attend().into_iter().for_each(Attended::step_away);
+                }
+                return Poll::Ready(Some(Ok(item)));
+            }
+            (polled, tally.overlapped())
+        } else {
+            let mut item = None;
+            match (this.poll_attended(&mut item, cx), item) {
+                (_, Some(item)) => return Poll::Ready(Some(Ok(item))),
+                (polled, None) => (polled, false),
+            }
         };
-        this.budget = if polled.is_ready() { tally.budget() } else { Tally::fresh().budget() };
-        if matches!(polled, Poll::Ready(None | Some(Err(_)))) {
-            (this.source, this.attended) = (None, None);
-        } else if tally.overlapped() && this.source.is_some() {
-            this.attend(cx, polled.is_ready());
-        }
-        polled
+        this.wait_or_end(polled, overlapped, cx).map(|failure| failure.map(Err))
     }
 }
 

@@ -14,6 +14,9 @@ use std::task::{Poll, Waker};
 /// come out one after the other, as in Reactor.
 const TURNS_IN_A_ROW: u8 = 8;
 
+/// An inner whose buffer was full is read again when this many items are left in it, as in Reactor.
+const REFILL_AT: usize = PREFETCH / 4;
+
 /// Why the inners cannot be polled further just now.
 pub enum Halt {
     Paused,
@@ -240,7 +243,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     pub fn flush(&mut self, turn: Turn<'_>, sink: &mut impl Sink<I::Item>) -> ControlFlow<Halt> {
         while let Some(&index) = self.order.front() {
             let slot = &mut self.slots[index];
-            if slot.buffer.len() == PREFETCH {
+            if slot.buffer.len() == REFILL_AT {
                 self.runnable.push_back(Indices::only(index));
             }
             let item = slot.buffer.pop_front();
@@ -301,7 +304,7 @@ fn poll_seat<I: Source, const EMIT: bool, const ORDERED: bool>(
     }
 }
 
-/// Fills `buffer`. A full buffer counts as waiting; `flush` queues the inner again when it makes room.
+/// Fills `buffer`. A full buffer counts as waiting; `flush` queues the inner again when it has made room.
 #[inline(always)]
 fn read_ahead<I: Source>(
     mut seat: Pin<&mut Seat<I>>,

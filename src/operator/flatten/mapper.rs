@@ -2,8 +2,8 @@
 
 use crate::error::BoxError;
 use crate::operator::source::{AlwaysOk, FutureSource, IterSource};
-use crate::operator::thread::Seat;
-use crate::protocol::{Context, IntoFlux, Publisher, Shareable, Source};
+use crate::operator::thread::{Demand, Seat};
+use crate::protocol::{Context, IntoFlux, Publisher, Scope, Shareable, Source};
 use std::pin::Pin;
 
 pub trait Mapper<T>: Shareable {
@@ -25,6 +25,25 @@ impl<T, Q: IntoFlux, F: FnMut(T) -> Q + Shareable> Mapper<T> for Publishers<F> {
     #[inline(always)]
     fn start(&mut self, item: T, context: &Context, prefetch: usize, seat: Pin<&mut Seat<Self::Inner>>) {
         seat.subscribe((self.0)(item).into_flux().0, context, prefetch);
+    }
+}
+
+/// A closure that subscribes by itself, and so can hand its source a value that cannot be cloned. With `is_single`,
+/// each source has at most one item.
+#[derive(Clone)]
+pub struct Sources<F> {
+    pub subscribe: F,
+    pub is_single: bool,
+}
+
+impl<T, S: Source, F: FnMut(T, &mut Scope<'_>) -> S + Shareable> Mapper<T> for Sources<F> {
+    type Out = S::Item;
+    type Inner = S;
+
+    #[inline(always)]
+    fn start(&mut self, item: T, context: &Context, prefetch: usize, seat: Pin<&mut Seat<S>>) {
+        let demand = if self.is_single { Demand::Single } else { Demand::Ahead(prefetch) };
+        seat.subscribe_by(|scope| (self.subscribe)(item, scope), context, demand);
     }
 }
 

@@ -1,11 +1,16 @@
 //! Flattening that takes more than a mapper.
 
+use super::mapper::Sources;
+use super::{ConcatMap, Mapper};
 use crate::error::{Error, Result};
 use crate::operator::conduct::{Desk, Event, Upstream::Detached, conduct};
 use crate::operator::source::{one_shot, publisher};
-use crate::operator::step::{Flow, gate};
-use crate::operator::thread::detach;
-use crate::protocol::{BoxSource, Flux, IntoFlux, Operator, Shareable, Signal, Sink, Source, Stop, Turn, emit_last};
+use crate::operator::step::transform::results;
+use crate::operator::step::{Flow, gate, gate_on};
+use crate::operator::thread::{Local, detach};
+use crate::protocol::{
+    BoxSource, Flux, IntoFlux, Operator, Publisher, Scope, Shareable, Signal, Sink, Source, Stop, Turn, emit_last,
+};
 use crate::sync::Mutex;
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
@@ -22,7 +27,7 @@ pub fn switch_map<T: Send + 'static, Q: IntoFlux>(
                     desk.eager_upstream = true;
                     desk.waiting.clear();
                     desk.sides.cancel_all();
-                    desk.watch(f(item).into_flux().boxed());
+                    desk.watch(f(item).into_flux());
                 }
                 Event::SideItem(_, item) => desk.emit(item),
                 Event::Complete => completed = true,
@@ -56,17 +61,52 @@ pub fn delay_errors<T: Send + 'static>() -> impl Operator<Result<T>, Out = T> {
 /// The mapper of a `_delay_error` operator, over an upstream and inners whose errors are items.
 pub fn with_results<T, Q: IntoFlux>(
     mut f: impl FnMut(T) -> Q + Shareable,
-) -> impl FnMut(Result<T>) -> Flux<Result<Q::Item>> + Shareable {
-    move |item| {
-        item.map_or_else(|error| Flux::error(error).results().boxed(), |item| f(item).into_flux().results().boxed())
-    }
+) -> impl Mapper<Result<T>, Out = Result<Q::Item>> {
+    let subscribe = move |item, scope: &mut Scope<'_>| match item {
+        Ok(item) => Local::Fused(results().subscribe(f(item).into_flux().0, scope)),
+        Err(error) => Local::Boxed(BoxSource::Ready(Some(Err(error)))),
+    };
+    Sources { subscribe, is_single: Q::Publisher::SINGLE }
+}
+
+/// Holds each item back until `decide` has said whether it passes. That gets the items of the source that `f` makes,
+/// and `None` when it completes.
+#[inline]
+fn holding_back<T: Send + 'static, Q: IntoFlux>(
+    mut f: impl FnMut(&T) -> Q + Shareable,
+    decide: impl Fn(Option<Q::Item>) -> Option<bool> + Copy + Shareable,
+) -> impl Operator<T, Out = T> {
+    let subscribe = move |item, scope: &mut Scope<'_>| {
+        let (source, mut item) = (f(&item).into_flux().0.subscribe(scope), Some(item));
+        gate_on(source, move |signal| {
+            let verdict = match signal {
+                Signal::Next(answer) => decide(Some(answer)),
+                Signal::Complete => decide(None),
+                Signal::Error(error) => return Flow::fail(error),
+            };
+            verdict.map_or(Flow::Skip, |passes| item.take().filter(|_| passes).map_or(Flow::COMPLETE, Flow::last))
+        })
+    };
+    ConcatMap(Sources { subscribe, is_single: true })
+}
+
+#[inline]
+pub fn filter_when<T: Send + 'static, Q: IntoFlux<Item = bool>>(
+    keep: impl FnMut(&T) -> Q + Shareable,
+) -> impl Operator<T, Out = T> {
+    holding_back(keep, |answer| Some(answer == Some(true)))
+}
+
+#[inline]
+pub fn delay_until<T: Send + 'static, Q: IntoFlux>(f: impl FnMut(&T) -> Q + Shareable) -> impl Operator<T, Out = T> {
+    holding_back(f, |item| item.is_none().then_some(true))
 }
 
 /// Emits the first signal of `upstream` with a one-shot `Flux` of the rest. It completes only when asked again, and
 /// until then keeps the rest's work in flight going, for as long as nobody has subscribed to that.
 pub fn first_and_rest<T: Send + 'static>(upstream: Flux<T>) -> Flux<(Signal<T>, Flux<T>)> {
     Flux::new(publisher(|scope| FirstAndRest {
-        first: Some(detach(upstream.0, scope, 0).flatten()),
+        first: Some(detach(upstream.0, scope, 0).into_boxed()),
         rest: Weak::new(),
     }))
     .boxed()

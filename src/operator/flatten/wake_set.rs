@@ -1,7 +1,6 @@
 //! Remembers which of many inners were woken, so that only those are polled.
 
-use crate::sync::{AtomicBool, AtomicU64, AtomicWaker, Mutex, Ordering::*};
-
+use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering::*};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
@@ -66,6 +65,9 @@ impl Indices {
 /// One bit for each inner. Only the first wake-up in a word takes a lock and wakes the task.
 #[derive(Default)]
 pub struct WakeSet {
+    owner: Option<Arc<Owner>>,
+    /// The addresses in the waker that the owner was last given.
+    registered: (usize, usize),
     words: Vec<Arc<Word>>,
     wakers_made: usize,
     scratch: Vec<usize>,
@@ -81,8 +83,15 @@ struct Word {
 
 #[derive(Default)]
 struct Owner {
-    woken_words: Mutex<Vec<usize>>,
-    task: AtomicWaker,
+    news: Mutex<News>,
+    /// Written under the lock. While it is clear the task's waker is in place, so a poll need not take the lock.
+    has_news: AtomicBool,
+}
+
+#[derive(Default)]
+struct News {
+    words: Vec<usize>,
+    task: Option<Waker>,
 }
 
 struct SlotWaker {
@@ -96,7 +105,7 @@ impl WakeSet {
         let (index, bit) = (self.wakers_made / WORD, self.wakers_made % WORD);
         self.wakers_made += 1;
         if bit == 0 {
-            let owner = self.words.first().map(|word| word.owner.clone()).unwrap_or_default();
+            let owner = self.owner.get_or_insert_default().clone();
             self.words.push(Arc::new(Word {
                 bits: AtomicU64::new(0),
                 announced: AtomicBool::new(false),
@@ -107,14 +116,37 @@ impl WakeSet {
         Arc::new(SlotWaker { word: self.words[index].clone(), bit: 1 << bit }).into()
     }
 
+    #[inline]
+    pub fn has_news(&self) -> bool {
+        self.owner.as_ref().is_some_and(|owner| owner.has_news.load(Relaxed))
+    }
+
     /// Adds the woken indices to `woken`, and has `task` woken at the next wake-up.
+    #[inline]
     pub fn collect(&mut self, task: &Waker, woken: &mut VecDeque<Indices>) {
-        let Some(Word { owner, .. }) = self.words.first().map(Arc::as_ref) else { return };
-        owner.task.register(task);
-        std::mem::swap(&mut *owner.woken_words.lock(), &mut self.scratch);
+        if self.has_news() || self.registered != addresses(task) {
+            self.register_and_collect(task, woken);
+        }
+    }
+
+    fn register_and_collect(&mut self, task: &Waker, woken: &mut VecDeque<Indices>) {
+        let Some(owner) = &self.owner else { return };
+        let task = task.clone();
+        self.registered = addresses(&task);
+        let mut news = owner.news.lock();
+        owner.has_news.store(false, Relaxed);
+        let _previous = news.task.replace(task);
+        std::mem::swap(&mut news.words, &mut self.scratch);
+        drop(news);
         let take = |word: usize| Indices { word, bits: self.words[word].take() };
         woken.extend(self.scratch.drain(..).map(take));
     }
+}
+
+/// What `Waker::will_wake` compares.
+#[inline]
+fn addresses(waker: &Waker) -> (usize, usize) {
+    (waker.data().addr(), std::ptr::from_ref(waker.vtable()).addr())
 }
 
 impl Wake for SlotWaker {
@@ -139,8 +171,12 @@ impl Word {
     #[inline(never)]
     fn announce(&self) {
         if !self.announced.swap(true, AcqRel) {
-            self.owner.woken_words.lock().push(self.index);
-            self.owner.task.wake();
+            let mut news = self.owner.news.lock();
+            news.words.push(self.index);
+            self.owner.has_news.store(true, Relaxed);
+            let task = news.task.take();
+            drop(news);
+            task.into_iter().for_each(Waker::wake);
         }
     }
 }

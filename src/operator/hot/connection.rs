@@ -58,7 +58,7 @@ impl Expiry {
 pub struct Connector<T> {
     upstream: Flux<T>,
     mode: Mode,
-    clone: fn(&T) -> T,
+    new_hub: fn(Mode) -> Arc<Hub<T>>,
     lifetime: Option<Lifetime<T>>,
     current: Mutex<Option<Current<T>>>,
 }
@@ -89,7 +89,7 @@ impl<T: Send + 'static> Connector<T> {
     where
         T: Clone,
     {
-        Arc::new(Self { upstream, mode, clone: T::clone, lifetime, current: Mutex::new(None) })
+        Arc::new(Self { upstream, mode, new_hub: Hub::multicast, lifetime, current: Mutex::new(None) })
     }
 
     /// Runs `visit` under the lock, on a connection that is fit for a newcomer.
@@ -97,7 +97,7 @@ impl<T: Send + 'static> Connector<T> {
         let mut current = self.current.lock();
         let _outdated = current.take_if(|current| self.is_outdated(&current.connection, start));
         let result = visit(current.get_or_insert_with(|| {
-            let (hub, link) = (Hub::new(self.mode, Some(self.clone)), Mutex::new(Link::Unconnected));
+            let (hub, link) = ((self.new_hub)(self.mode), Mutex::new(Link::Unconnected));
             let connection = Arc::new(Connection { hub, expiry: Expiry::default(), link });
             Current { connection, subscribers: 0, subscriptions: 0, grace_timer: None }
         }));

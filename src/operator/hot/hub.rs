@@ -63,9 +63,13 @@ pub struct Hub<T> {
     pub(super) mode: Mode,
     /// `None` makes it a unicast hub, which takes one subscriber ever.
     pub(super) clone: Option<fn(&T) -> T>,
+    /// `deal` with `clone` compiled into it, which saves an indirect call for each subscriber.
+    deal_clones: Option<Deal<T>>,
     /// Set before a producer's last look for room, so that a subscriber that makes room after it wakes the producer.
     pub(super) producer_waits: AtomicBool,
 }
+
+type Deal<T> = fn(&Hub<T>, &mut State<T>, T, &mut Vec<T>);
 
 pub(super) struct State<T> {
     pub subscribers: Slab<Queue<T>>,
@@ -99,17 +103,17 @@ impl<T> Queue<T> {
 
 impl<T> Hub<T> {
     pub fn unicast(mode: Mode) -> Arc<Self> {
-        Self::new(mode, None)
+        Self::new(mode, None, None)
     }
 
     pub fn multicast(mode: Mode) -> Arc<Self>
     where
         T: Clone,
     {
-        Self::new(mode, Some(T::clone))
+        Self::new(mode, Some(T::clone), Some(|hub, state, item, evicted| hub.deal(state, item, T::clone, evicted)))
     }
 
-    pub fn new(mode: Mode, clone: Option<fn(&T) -> T>) -> Arc<Self> {
+    fn new(mode: Mode, clone: Option<fn(&T) -> T>, deal_clones: Option<Deal<T>>) -> Arc<Self> {
         let (subscribers, backlog, producers) = Default::default();
         let state = State {
             subscribers,
@@ -120,7 +124,7 @@ impl<T> Hub<T> {
             ever_subscribed: false,
             sleepers: 0,
         };
-        Arc::new(Self { state: Mutex::new(state), mode, clone, producer_waits: AtomicBool::new(false) })
+        Arc::new(Self { state: Mutex::new(state), mode, clone, deal_clones, producer_waits: AtomicBool::new(false) })
     }
 
     pub fn subscriber_count(&self) -> usize {
@@ -183,7 +187,10 @@ impl<T> Hub<T> {
         if let Err(reason) = self.admit(&mut state) {
             return Err((reason, item));
         }
-        self.deal(&mut state, item, &mut evicted);
+        match self.deal_clones {
+            Some(deal) => deal(self, &mut state, item, &mut evicted),
+            None => self.deal(&mut state, item, |_| unreachable!("a unicast hub has one place"), &mut evicted),
+        }
         then(&mut state);
         if state.sleepers > 0 {
             let (first, others) = state.take_sleepers();
@@ -195,10 +202,10 @@ impl<T> Hub<T> {
 
     /// Each place gets a clone but the last, which gets the item.
     #[inline]
-    fn deal(&self, state: &mut State<T>, item: T, evicted: &mut Vec<T>) {
+    fn deal(&self, state: &mut State<T>, item: T, copy: impl Fn(&T) -> T, evicted: &mut Vec<T>) {
         let Mode { capacity, when_full, retention, .. } = self.mode;
         let mut last = (state.subscribers.is_empty() && self.mode.keeps_backlog).then_some(&mut state.backlog);
-        let copy = |item: &T| self.clone.expect("a unicast hub has one place for an item")(item);
+
         let mut put = |items: &mut VecDeque<T>, item| {
             items.push_back(item);
             if when_full == WhenFull::Displace && items.len() > capacity {

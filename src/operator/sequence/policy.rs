@@ -39,7 +39,7 @@ pub fn redo_when<T: Send + 'static, X: Send + 'static>(
 ) -> impl Operator<T, Out = T> {
     Redo(|context: &Context| {
         let (ends, received) = mpsc::unbounded();
-        let companion = isolate(companion(Flux::from_stream(received).boxed()).0, context, 0).flatten();
+        let companion = isolate(companion(Flux::from_stream(received).boxed()).0, context, 0).into_boxed();
         Accompanied { describe, ends, companion, context: context.clone() }
     })
 }

@@ -1,6 +1,6 @@
 //! Another source first, and only then a subscription to the upstream.
 
-use crate::operator::thread::{Local, isolate, subscribe_late};
+use crate::operator::thread::{isolate, subscribe_late};
 use crate::protocol::{BoxSource, Boxed, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
 use std::pin::Pin;
 use std::task::{Poll, ready};
@@ -20,11 +20,8 @@ impl<T: Send + 'static> Operator<T> for Prelude<T> {
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> PreludeSource<T> {
         upstream.announce(scope);
         let saved = scope.save();
-        let subscribe = move || match subscribe_late(upstream, &saved) {
-            Local::Fused(source) => BoxSource::new(source),
-            Local::Boxed(source) => source,
-        };
-        PreludeSource { current: isolate(self.0, scope.context(), 0).flatten(), upstream: Some(Box::new(subscribe)) }
+        let subscribe = move || subscribe_late(upstream, &saved).into_boxed();
+        PreludeSource { current: isolate(self.0, scope.context(), 0).into_boxed(), upstream: Some(Box::new(subscribe)) }
     }
 }
 

@@ -10,7 +10,7 @@ mod stream;
 pub use deferred::{context_write, defer};
 pub use future::{AlwaysOk, FutureSource};
 pub use iter::IterSource;
-pub use one_shot::{LazyArc, one_shot};
+pub use one_shot::{LazyArc, OneShot, one_shot};
 pub use range::{Integer, range};
 pub use stream::stream_source;
 

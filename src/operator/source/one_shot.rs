@@ -52,20 +52,40 @@ impl<X> Deref for Handle<X> {
     }
 }
 
-/// Starts a source from `value` for the first subscriber, and gives any other an error.
+/// A value that only one of its holders can take.
+pub struct OneShot<X>(LazyArc<Mutex<Option<X>>>);
+
+impl<X> OneShot<X> {
+    #[inline]
+    pub fn new(value: X) -> Self {
+        Self(LazyArc::new(Mutex::new(Some(value))))
+    }
+
+    /// Starts a source from the value for the first subscriber, and gives any other an error.
+    #[inline]
+    pub fn start<S: Source>(self, start: impl FnOnce(X) -> S) -> Local<S> {
+        let value = match self.0.into_handle() {
+            Handle::Sole(slot) => slot.into_inner(),
+            Handle::Shared(slot) => slot.lock().take(),
+        };
+        value.map(start).map_or_else(|| Local::Boxed(BoxSource::failed(already_consumed())), Local::Fused)
+    }
+}
+
+impl<X> Clone for OneShot<X> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+/// The recipe of [`OneShot::start`].
 #[inline]
 pub fn one_shot<X: Send + 'static, S: Source>(
     value: X,
     start: impl FnOnce(X) -> S + Shareable,
 ) -> impl Publisher<S::Item> {
-    let slot = LazyArc::new(Mutex::new(Some(value)));
-    publisher(move |_| {
-        let value = match slot.into_handle() {
-            Handle::Sole(slot) => slot.into_inner(),
-            Handle::Shared(slot) => slot.lock().take(),
-        };
-        value.map(start).map_or_else(|| Local::Boxed(BoxSource::failed(already_consumed())), Local::Fused)
-    })
+    let value = OneShot::new(value);
+    publisher(move |_| value.start(start))
 }
 
 #[cold]

@@ -14,10 +14,13 @@ pub enum Local<S: Source> {
     Boxed(BoxSource<S::Item>),
 }
 
-impl<T: Send + 'static> Local<BoxSource<T>> {
-    pub fn flatten(self) -> BoxSource<T> {
-        let (Self::Fused(source) | Self::Boxed(source)) = self;
-        source
+impl<S: Source> Local<S> {
+    #[inline]
+    pub fn into_boxed(self) -> BoxSource<S::Item> {
+        match self {
+            Self::Fused(source) => source.into_boxed(),
+            Self::Boxed(source) => source,
+        }
     }
 }
 

@@ -46,13 +46,26 @@ impl<S: Source> Seat<S> {
         context: &Context,
         prefetch: usize,
     ) {
+        self.subscribe_by(
+            #[inline(always)]
+            |scope| publisher.subscribe(scope),
+            context,
+            Demand::of::<_, P>(prefetch),
+        );
+    }
+
+    #[inline(always)]
+    pub fn subscribe_by(
+        self: Pin<&mut Self>,
+        subscribe: impl FnOnce(&mut Scope<'_>) -> S,
+        context: &Context,
+        demand: Demand,
+    ) {
         let mut scope = Scope::new(context);
-        let source = publisher.subscribe(&mut scope);
+        let source = subscribe(&mut scope);
         match scope.is_plain() {
             true => self.fill(source),
-            false => {
-                *self.project().boxed = Some(run_isolated(BoxSource::new(source), Demand::of::<_, P>(prefetch), scope))
-            }
+            false => *self.project().boxed = Some(run_isolated(BoxSource::new(source), demand, scope)),
         }
     }
 
