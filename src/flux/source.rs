@@ -18,7 +18,7 @@ impl<T: Send + 'static> Flux<T> {
     #[inline]
     pub fn just(item: T) -> Self
     where
-        T: Clone,
+        T: Clone, // `Flux::once_iter` takes items that are not
     {
         Self::new(Boxed::just(item))
     }
@@ -90,7 +90,7 @@ impl<T: Send + 'static> Flux<T> {
     #[inline]
     #[expect(clippy::should_implement_trait, reason = "`FromIterator` could be neither lazy nor fused")]
     pub fn from_iter(
-        items: impl IntoIterator<Item = T, IntoIter: Send + 'static> + Clone + Send + 'static,
+        items: impl IntoIterator<Item = T, IntoIter: Send + 'static> + Clone + Send + 'static, // else use `once_iter`
     ) -> Flux<T, impl Publisher<T>> {
         let items = Mutex::new(items);
         Flux::new(publisher(move |_| IterSource::new(items.into_inner())))

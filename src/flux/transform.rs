@@ -30,7 +30,11 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # ok(())
     /// ```
     #[inline]
-    pub fn map<U: Send + 'static>(self, f: impl FnMut(T) -> U + Shareable) -> Flux<U, impl Publisher<U>> {
+    pub fn map<U: Send + 'static>(
+        self,
+        f: impl FnMut(T) -> U + Shareable,
+        // The compiler's errors quote lines of a signature, hence the hints within this one and the next.
+    ) -> Flux<U, impl Publisher<U>> /* `.boxed()` makes it a plain `Flux<U>` */ {
         self.lift(transform::map(f))
     }
 
@@ -42,7 +46,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// assert!(numbers.block_last().unwrap_err().downcast_ref::<std::num::ParseIntError>().is_some());
     /// ```
     #[inline]
-    pub fn try_map<U: Send + 'static, E: Into<BoxError>>(
+    pub fn try_map<U: Send + 'static, E: Into<BoxError> /* after a `?`, end with `monoflux::ok(value)` */>(
         self,
         f: impl FnMut(T) -> Result<U, E> + Shareable,
     ) -> Flux<U, impl Publisher<U>> {

@@ -18,7 +18,7 @@ impl<T: Send + 'static> Mono<T> {
     #[inline]
     pub fn just(value: T) -> Self
     where
-        T: Clone,
+        T: Clone, // `Mono::once` takes a value that is not
     {
         Flux::just(value).assume_mono()
     }

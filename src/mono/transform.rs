@@ -40,7 +40,11 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// # ok(())
     /// ```
     #[inline]
-    pub fn map<U: Send + 'static>(self, f: impl FnOnce(T) -> U + Shareable) -> Mono<U, impl Publisher<U>> {
+    pub fn map<U: Send + 'static>(
+        self,
+        f: impl FnOnce(T) -> U + Shareable,
+        // The compiler's errors quote lines of a signature, hence the hints within this one and the next.
+    ) -> Mono<U, impl Publisher<U>> /* `.boxed()` makes it a plain `Mono<U>` */ {
         self.lift(transform::map(once(f)))
     }
 
@@ -51,7 +55,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// assert!(Mono::just("x").try_map(str::parse::<i32>).block().is_err());
     /// ```
     #[inline]
-    pub fn try_map<U: Send + 'static, E: Into<BoxError>>(
+    pub fn try_map<U: Send + 'static, E: Into<BoxError> /* after a `?`, end with `monoflux::ok(value)` */>(
         self,
         f: impl FnOnce(T) -> Result<U, E> + Shareable,
     ) -> Mono<U, impl Publisher<U>> {

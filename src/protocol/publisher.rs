@@ -6,7 +6,13 @@ use std::marker::PhantomData;
 /// `Clone + Send + Sync + 'static`: what a closure or a value needs to be part of a recipe.
 ///
 /// Each subscription works on its own clone. Put what cannot be cloned in an `Arc`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` must be `Clone + Send + Sync`, with all that it captures",
+    label = "each subscription gets a clone of this, on any thread",
+    note = "put a value that is not `Clone` in an `Arc`; use `Arc` for `Rc`, and `Mutex` for `RefCell` or `Cell`"
+)]
 pub trait Shareable: Clone + Send + Sync + 'static {}
+#[diagnostic::do_not_recommend]
 impl<T: Clone + Send + Sync + 'static> Shareable for T {}
 
 /// The recipe inside a [`Flux`] or a [`Mono`](crate::Mono).
@@ -39,7 +45,8 @@ pub trait Publisher<T>: Shareable {
 /// A [`Flux`] or a [`Mono`](crate::Mono), fused or boxed: what an operator takes as another input.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a `Flux` or a `Mono`",
-    note = "for a plain value use `map`, for a future `map_async`, and for a stream `Flux::from_stream`"
+    note = "for a plain value use `map`, for a future `map_async`, for a collection `flat_map_iter`",
+    note = "`Flux::from_stream` and `Mono::from_future` make one of a stream or a future"
 )]
 pub trait IntoFlux: Shareable {
     /// The type of the items.

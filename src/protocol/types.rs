@@ -19,7 +19,7 @@ use std::marker::PhantomData;
 /// assert_eq!(squares(3).collect_list().block()?, [1, 4, 9]);
 /// # monoflux::ok(())
 /// ```
-#[must_use = "a Flux does nothing until it is subscribed to"]
+#[must_use = "a Flux does nothing until it is subscribed to: end it with `subscribe`, or await `for_each` or `then`"]
 pub struct Flux<T, P = Boxed<T>>(pub(crate) P, PhantomData<fn() -> T>);
 
 /// A recipe for at most one value, or an [`Error`](crate::Error).
@@ -34,7 +34,7 @@ pub struct Flux<T, P = Boxed<T>>(pub(crate) P, PhantomData<fn() -> T>);
 /// assert_eq!(greeting.await?, "hello, world");
 /// # Ok(()) }
 /// ```
-#[must_use = "a Mono does nothing until it is awaited or subscribed to"]
+#[must_use = "a Mono does nothing until it is subscribed to: end it with `.await`, `block` or `subscribe`"]
 pub struct Mono<T, P = Boxed<T>>(pub(crate) P, PhantomData<fn() -> T>);
 
 macro_rules! recipe {
