@@ -1,10 +1,29 @@
-#![cfg_attr(feature = "client", doc = include_str!("../README.md"))]
-#![cfg_attr(not(feature = "client"), doc = "Project Reactor's `Mono` and `Flux` for Rust. Start at [`Flux`].")]
+//! Project Reactor's [`Mono`] and [`Flux`] for Rust, on futures and tokio.
+//!
+//! ```
+//! use monoflux::{Flux, Mono};
+//!
+//! # #[tokio::main] async fn main() -> monoflux::Result<()> {
+//! let words = Flux::from_iter(["a", "bb", "ccc"]);
+//! let lengths = words.flat_map_sequential(|word| Mono::from_blocking(move || word.len()));
+//! assert_eq!(lengths.collect_list().await?, [1, 2, 3]);
+//! # Ok(()) }
+//! ```
+//!
+//! A [`Flux`] is a recipe for any number of items, and a [`Mono`] for at most one; either may fail with an [`Error`].
+//! Nothing runs until it is awaited, blocked on or subscribed to. A [`Scheduler`] says where it runs, [`Retry`] when to
+//! try again, and [`Sinks`] push items in from outside.
+//!
+//! Start with the [`manual`]. The search also finds each operator by its name in Reactor, Rx or futures.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![forbid(unsafe_code)]
 
 mod error;
 mod flux;
 mod jobs;
+#[cfg(doc)]
+pub mod manual;
 #[cfg(test)]
 mod models;
 mod mono;
@@ -37,8 +56,3 @@ pub use scheduler::{EventLoopBuilder, PoolBuilder, RejectionPolicy, Scheduler, S
 pub use sinks::Sinks;
 #[cfg(any(feature = "client", feature = "axum"))]
 pub use web::*;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/threads.md")]
-#[doc = include_str!("../docs/hot-streams.md")]
-struct Manual;

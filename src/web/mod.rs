@@ -17,7 +17,3 @@ pub use bytes::Bytes;
 pub use http;
 #[cfg(feature = "client")]
 pub use reqwest;
-
-#[cfg(all(doctest, feature = "client", feature = "axum"))]
-#[doc = include_str!("../../docs/web.md")]
-struct Manual;
