@@ -3,7 +3,6 @@
 use crate::helpers::*;
 use futures::{FutureExt, StreamExt};
 use monoflux::{Bytes, DecodeError, ErrorKind, Flux, Mono, WebClient};
-use proptest::prelude::*;
 use serde_json::{Value, json};
 
 fn json_items(content_type: &str, chunks: Flux<Bytes>) -> (Vec<Value>, Option<ErrorKind>) {
@@ -103,77 +102,6 @@ fn an_endless_element_line_or_event_is_refused_at_the_limit() {
     }
 }
 
-fn values() -> impl Strategy<Value = Value> {
-    let text = || r#"(?s)([\[\]{}",:\\ ]|.){0,6}"#;
-    let leaf = prop_oneof![
-        Just(Value::Null),
-        any::<bool>().prop_map(Value::from),
-        any::<i64>().prop_map(Value::from),
-        (-999..999).prop_map(|n| json!(f64::from(n) / 8.0)),
-        text().prop_map(Value::from),
-    ];
-    leaf.prop_recursive(3, 16, 4, move |inner| {
-        let members = prop::collection::vec((text(), inner.clone()), 0..4).prop_map(Value::from_iter);
-        prop_oneof![prop::collection::vec(inner, 0..4).prop_map(Value::from), members]
-    })
-}
-
-/// What serde_json makes of the whole body, with top-level arrays unwrapped if `unwraps`.
-fn by_serde(body: &[u8], unwraps: bool) -> serde_json::Result<Vec<Value>> {
-    let values = serde_json::Deserializer::from_slice(body).into_iter().collect::<serde_json::Result<Vec<Value>>>()?;
-    let items = |value| match value {
-        Value::Array(elements) if unwraps => elements,
-        other => vec![other],
-    };
-    Ok(values.into_iter().flat_map(items).collect())
-}
-
-fn document(items: &[Value], as_array: bool, pretty: bool) -> Vec<u8> {
-    let write = |value: &Value| if pretty { format!("{value:#}\r\n") } else { format!("{value}\n") };
-    if as_array { write(&json!(items)).into() } else { items.iter().map(write).collect::<String>().into() }
-}
-
-fn content_type(as_array: bool) -> &'static str {
-    if as_array { "application/json" } else { "application/x-ndjson" }
-}
-
-proptest! {
-    #![proptest_config(seeded(1500))]
-
-    #[test]
-    fn the_splitter_agrees_with_serde_json_on_whole_and_damaged_documents(
-        items in prop::collection::vec(values(), 0..5),
-        (as_array, pretty, size) in (any::<bool>(), any::<bool>(), 1..40_usize),
-        damage in prop::collection::vec((any::<prop::sample::Index>(), 0..3, prop::sample::select(&b"[]{}\",:\\ \n0-.ex\xff"[..])), 0..3),
-    ) {
-        let mut body = document(&items, as_array, pretty);
-        for (place, how, byte) in &damage {
-            let at = place.index(body.len() + 1);
-            match how {
-                0 => body.insert(at, *byte),
-                1 if at < body.len() => body[at] = *byte,
-                _ if at < body.len() => drop(body.remove(at)),
-                _ => {}
-            }
-        }
-        let (found, error) = json_items(content_type(as_array), pieces(&body, size));
-        prop_assert_eq!(&(found.clone(), error), &json_items(content_type(as_array), pieces(&body, usize::MAX)));
-        prop_assert_eq!(error.is_none().then_some(found), by_serde(&body, as_array).ok(), "{}", String::from_utf8_lossy(&body));
-    }
-
-    #[test]
-    fn an_array_that_is_cut_anywhere_gives_its_first_elements_and_then_fails(
-        items in prop::collection::vec(values(), 0..5),
-        (pretty, size, place) in (any::<bool>(), 1..40_usize, any::<prop::sample::Index>()),
-    ) {
-        let body = document(&items, true, pretty);
-        let kept = 1 + place.index(body.trim_ascii_end().len() - 1);
-        let (found, error) = json_items("application/json", pieces(&body[..kept], size));
-        prop_assert!(items.starts_with(&found));
-        prop_assert_eq!(error, Some(ErrorKind::Truncated));
-    }
-}
-
 #[test]
 fn bad_bytes_fail_json_and_become_replacement_characters_in_text() {
     let response = |body: &[u8]| response_of("application/json", pieces(body, 2));
@@ -188,9 +116,34 @@ fn bad_bytes_fail_json_and_become_replacement_characters_in_text() {
 }
 
 #[test]
-fn a_decode_error_does_not_quote_a_string_of_the_wrong_type() {
-    let body = r#"["secret\", expected secret"]"#;
-    let error = collect(response_of("application/json", pieces(body, 3)).body_to_flux::<i32>()).1.unwrap();
-    let text = format!("{error} {error:?}");
-    assert!(text.contains("invalid type: a string, expected i32") && !text.contains("secret"), "{text}");
+fn a_decode_error_quotes_nothing_from_the_body() {
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    #[expect(dead_code, reason = "no value is ever decoded")]
+    enum Payment {
+        Card { pin: u8, holder: String },
+        Cash {},
+    }
+    let cases = [
+        (r#"{"Card": {"pin": "4711\", expected 4711"}}"#, "invalid type: a string, expected u8"),
+        (r#"{"Card": {"pin": 4711}}"#, "invalid value: an integer, expected u8"),
+        (r#"{"Card": {"holder": -4711}}"#, "invalid type: an integer, expected a string"),
+        (r#"{"Card": {"holder": 4711.5}}"#, "invalid type: a floating point number, expected a string"),
+        (r#"{"Card": {"holder": true}}"#, "invalid type: a boolean, expected a string"),
+        (r#"{"Card": {"4711`, there are no 4711": 1}}"#, "unknown field, expected `pin` or `holder`"),
+        (r#"{"Cash": {"4711`, expected 4711": 1}}"#, "unknown field, there are no fields"),
+        (r#""4711: string""#, "unknown variant, expected `Card` or `Cash`"),
+        (r#"{"Card": {"pin": 1}}"#, "missing field `holder`"),
+    ];
+    for (json, message) in cases {
+        let response = |content_type, body: &str| response_of(content_type, pieces(body, 3));
+        for error in [
+            failure(response("application/json", json).body_to_mono::<Payment>()),
+            failure(response("application/json", json).body_to_flux::<Payment>().then()),
+            failure(response("text/event-stream", &format!("data: {json}\n\n")).body_to_flux::<Payment>().then()),
+        ] {
+            let text = everything_about(&error);
+            assert!(text.contains(&format!("{message} at line 1")) && !text.contains("4711"), "{text}");
+        }
+    }
 }

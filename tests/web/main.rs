@@ -6,6 +6,7 @@ mod decoding;
 mod filters;
 mod helpers;
 mod outside;
+mod oversized;
 mod redirects;
 mod request_bodies;
 mod requests;

@@ -1,5 +1,6 @@
 //! What decoders fail with.
 
+use super::redact::redacted;
 use crate::error::{Error, ErrorKind};
 use std::fmt;
 
@@ -43,16 +44,8 @@ impl Position {
             true => (ErrorKind::Truncated, "the input ends inside a JSON value"),
             false => (ErrorKind::Decode, "cannot decode the JSON"),
         };
-        Error::of_kind(kind, DecodeError { problem: problem.into(), position: self, cause: Some(without_text(cause)) })
+        Error::of_kind(kind, DecodeError { problem: problem.into(), position: self, cause: Some(redacted(cause)) })
     }
-}
-
-/// serde quotes a string that does not fit its type, which may be a token or a whole document.
-fn without_text(error: serde_json::Error) -> serde_json::Error {
-    let message = error.to_string();
-    let around =
-        message.split_once(": string \"").and_then(|(head, rest)| Some((head, rest.rsplit_once("\", expected ")?.1)));
-    around.map_or(error, |(head, tail)| serde::de::Error::custom(format!("{head}: a string, expected {tail}")))
 }
 
 impl fmt::Display for Position {

@@ -3,6 +3,7 @@
 use super::ServerSentEvent;
 use super::decode::Decoder;
 use super::error::{Position, too_large_for_memory};
+use super::filler::Filler;
 use super::json_scanner::is_space;
 use crate::error::Result;
 use crate::sync::Mutex;
@@ -64,6 +65,8 @@ pub type SharedResume = Arc<Mutex<Resume>>;
 pub struct EventReader<D> {
     decoder: SseDecoder,
     chunk: Bytes,
+    /// sse-core limits the fields that it keeps, but skips a comment or an unknown field of any length.
+    line: Filler,
     limit: usize,
     index: usize,
     /// Goes out with the next event.
@@ -81,7 +84,8 @@ fn decoder(limit: usize, last_event_id: Option<Arc<str>>) -> SseDecoder {
 impl<D: EventData> EventReader<D> {
     pub fn new(limit: usize, resume: Option<SharedResume>) -> Self {
         let decoder = decoder(limit, resume.as_ref().and_then(|resume| resume.lock().last_event_id.clone()));
-        Self { decoder, chunk: Bytes::new(), limit, index: 0, retry: None, resume, data: PhantomData }
+        let (chunk, line) = Default::default();
+        Self { decoder, chunk, line, limit, index: 0, retry: None, resume, data: PhantomData }
     }
 
     #[inline]
@@ -101,7 +105,9 @@ impl<D: EventData> EventReader<D> {
     }
 
     fn note(&self, change: impl FnOnce(&mut Resume)) {
-        self.resume.as_ref().map(|resume| change(&mut resume.lock())).unwrap_or_default();
+        if let Some(resume) = &self.resume {
+            change(&mut resume.lock());
+        }
     }
 }
 
@@ -110,7 +116,7 @@ impl<D: EventData> Decoder for EventReader<D> {
 
     fn push(&mut self, chunk: Option<Bytes>) -> Result<()> {
         self.chunk = chunk.unwrap_or_default();
-        Ok(())
+        self.line.push(&self.chunk, |_| true, self.limit)
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use super::Media;
 use super::decode::Decoder;
 use super::error::{Position, too_large_for_memory};
+use super::filler::Filler;
 use super::json_scanner::{Scanner, is_delimited, is_space};
 use super::text::Text;
 use crate::error::{Error, ErrorKind, Result};
@@ -17,6 +18,7 @@ pub struct JsonItems<T> {
     unwraps_arrays: bool,
     expecting: Expecting,
     scanner: Scanner,
+    blanks: Filler,
     index: usize,
     item: PhantomData<fn() -> T>,
 }
@@ -32,8 +34,9 @@ enum Expecting {
 impl<T: DeserializeOwned> JsonItems<T> {
     pub fn new(media: &Media, limit: usize) -> Self {
         let unwraps_arrays = !media.is_json_lines();
-        let (text, scanner) = (Text::strict(media.encoding), Scanner::default());
-        Self { text, limit, unwraps_arrays, expecting: Expecting::TopLevel, scanner, index: 0, item: PhantomData }
+        let (text, expecting) = (Text::strict(media.encoding), Expecting::TopLevel);
+        let (scanner, blanks) = Default::default();
+        Self { text, limit, unwraps_arrays, expecting, scanner, blanks, index: 0, item: PhantomData }
     }
 
     /// Moves past punctuation, and gives the first byte of the next value.
@@ -101,7 +104,8 @@ impl<T: DeserializeOwned + Send + 'static> Decoder for JsonItems<T> {
 
     fn push(&mut self, chunk: Option<Bytes>) -> Result<()> {
         self.text.push(chunk.as_deref());
-        Ok(())
+        // In UTF-16 every other byte of white space is NUL.
+        self.blanks.push(&chunk.unwrap_or_default(), |byte| is_space(byte) || byte == 0, self.limit)
     }
 
     fn next(&mut self) -> Result<Option<T>> {

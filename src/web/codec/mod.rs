@@ -9,11 +9,13 @@ mod encode;
 mod error;
 mod event;
 mod event_reader;
+mod filler;
 mod framing;
 mod json;
 mod json_scanner;
 mod lines;
 mod media;
+mod redact;
 mod text;
 mod whole;
 
