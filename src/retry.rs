@@ -298,13 +298,7 @@ impl Retry {
         let delay = self.delay(retries).max((self.asked_delay)(&signal.failure).unwrap_or_default());
         let is_too_late = delay > self.max_backoff || start.elapsed().saturating_add(delay) > self.deadline;
         if retries >= self.max_attempts || is_too_late {
-            let own = || {
-                Error::caused_by(
-                    ErrorKind::RetryExhausted,
-                    format!("gave up after {retries} retries"),
-                    signal.failure.clone(),
-                )
-            };
+            let own = || exhausted(retries, signal.failure.clone());
             return Err(self.exhausted.as_ref().map_or_else(own, |exhausted| exhausted(&signal)));
         }
         let run = |hooks: &Vec<Hook>| {
@@ -315,7 +309,7 @@ impl Retry {
         Ok(steps.then_mono(Mono::just(signal)).subscribe_on(&self.scheduler).boxed())
     }
 
-    fn delay(&self, retries: usize) -> Duration {
+    pub(crate) fn delay(&self, retries: usize) -> Duration {
         let scaled = |duration: Duration, factor: f64| match duration.is_zero() || factor == 1.0 {
             true => duration,
             false => Duration::try_from_secs_f64(duration.as_secs_f64() * factor).unwrap_or(Duration::MAX),
@@ -345,6 +339,10 @@ impl fmt::Debug for Retry {
         let Self { max_attempts, min_backoff, max_backoff, .. } = self;
         write!(f, "Retry({max_attempts} times, after {min_backoff:?} to {max_backoff:?})")
     }
+}
+
+pub(crate) fn exhausted(retries: usize, last_failure: Error) -> Error {
+    Error::caused_by(ErrorKind::RetryExhausted, format!("gave up after {retries} retries"), last_failure)
 }
 
 /// A plain hook as one that has nothing to wait for.

@@ -112,7 +112,16 @@ fn an_event_source_backs_off_and_counts_only_failures_in_a_row() {
         let source = client.get("/").retrieve().event_source().retry_delay(ms(1000)).max_attempts(2);
         let error = source.text_events().then().await.unwrap_err();
         assert!(error.kind() == ErrorKind::RetryExhausted && error.downcast_ref::<ResponseError>().is_some());
-        assert!(matches!(gaps(&requests)[..], [1000, 1500..=2001, 1000, 9000, 1500..=2001]), "{:?}", gaps(&requests));
+        assert!(
+            matches!(gaps(&requests)[..], [1000..=1501, 1000..=3001, 1000, 9000, 1000..=3001]),
+            "{:?}",
+            gaps(&requests)
+        );
+
+        let (client, requests) = scripted(&[down]);
+        client.get("/").retrieve().event_source().retry_delay(ms(1000)).text_events().then().await.unwrap_err();
+        let gaps = gaps(&requests);
+        assert!(matches!(gaps[..], [_, _, _, 4000..=12_001, .., 15_000..=30_001]) && gaps.len() == 10, "{gaps:?}");
     });
 }
 

@@ -2,9 +2,9 @@
 
 use super::transient::{retry_after, transiently_failed};
 use super::{BodyError, ClientResponse, ResponseSpec, invalid};
-use crate::Retry;
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::{Flux, Mono};
+use crate::retry::{Retry, exhausted};
 use crate::sync::{AtomicUsize, Mutex, Ordering::Relaxed};
 use crate::web::codec::{EVENT_STREAM, EventData, Json, Media, PlainText, Resume, ServerSentEvent, SharedResume};
 use http::{HeaderValue, StatusCode};
@@ -27,8 +27,8 @@ const MOST_BACKOFF: Duration = Duration::from_secs(30);
 /// Server-sent events that go on, from the last id, when the connection ends or breaks; as a browser's `EventSource`.
 ///
 /// It waits for the server's `retry` delay, and sends the request again with `Last-Event-ID`, whatever its method. A 204
-/// completes the stream. The failures that [`Retry::transient_http`] retries are tried again, with a delay that doubles
-/// up to 30 seconds or follows `Retry-After`; any other ends the stream.
+/// completes the stream. The failures that [`Retry::transient_http`] retries are tried again, with the delays of
+/// [`Retry::backoff`] up to 30 seconds, or after `Retry-After`; any other ends the stream.
 ///
 /// To notice a connection that has died silently, give the client a `read_timeout` above the server's keep-alive period.
 ///
@@ -153,16 +153,10 @@ impl Session {
         }
         let failures = self.failures.fetch_add(1, Relaxed);
         if failures >= self.source.max_attempts {
-            return Err(Error::caused_by(
-                ErrorKind::RetryExhausted,
-                format!("gave up after {failures} retries"),
-                error,
-            ));
+            return Err(exhausted(failures, error));
         }
-        let backoff = delay.saturating_mul(1 << failures.min(16)).min(MOST_BACKOFF);
-        // Clients that lost one server together must not all come back together.
-        let backoff = backoff.mul_f64(1.0 - fastrand::f64() / 4.0);
-        Ok(backoff.max(delay).max(retry_after(&error).unwrap_or_default()))
+        let backoff = Retry::backoff(self.source.max_attempts, delay).max_backoff(MOST_BACKOFF.max(delay));
+        Ok(backoff.delay(failures).max(retry_after(&error).unwrap_or_default()))
     }
 }
 
