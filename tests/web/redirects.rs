@@ -1,7 +1,8 @@
 //! Where redirects lead, and what goes along.
 
 use crate::helpers::*;
-use monoflux::{ErrorKind, Flux, ResponseError};
+use monoflux::reqwest::{Client, redirect::Policy};
+use monoflux::{ErrorKind, Flux, ResponseError, WebClient};
 
 /// `/<status>?<location>` redirects, and `/loop` does so for ever.
 fn redirecting() -> Server {
@@ -34,6 +35,20 @@ fn only_harmless_headers_cross_to_another_origin_and_none_come_back() {
     for request in [&at_b[0], &at_a[2]] {
         assert_eq!(names(request), ["accept", "accept-encoding", "host", "range"]);
     }
+}
+
+#[test]
+fn a_reqwest_client_is_adopted_only_if_it_leaves_redirects_alone() {
+    let adopt =
+        |policy| WebClient::from_reqwest(Client::builder().no_proxy().redirect(policy).build().unwrap()).build();
+    for policy in [Policy::default(), Policy::limited(1), Policy::custom(|attempt| attempt.follow())] {
+        let error = adopt(policy).unwrap_err();
+        assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains("Policy::none()"), "{error}");
+    }
+    let (a, b) = (redirecting(), redirecting());
+    let request = adopt(Policy::none()).unwrap().get(&format!("{}/302?{}/end", a.url, b.url));
+    assert_eq!(one(request.header("x-api-key", "s3cret").retrieve().body_to_text()), "here");
+    assert_eq!(names(&b.requests.all()[0]), ["accept", "accept-encoding", "host"]);
 }
 
 #[test]

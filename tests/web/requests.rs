@@ -127,7 +127,8 @@ fn mutate_leaves_the_original_alone_and_shares_its_connections() {
 fn a_reqwest_client_and_its_proxy_settings_are_used() {
     let proxy = Server::json("7");
     let via = monoflux::reqwest::Proxy::http(&proxy.url).unwrap();
-    let adopted = WebClient::from_reqwest(monoflux::reqwest::Client::builder().proxy(via.clone()).build().unwrap());
+    let http = monoflux::reqwest::Client::builder().redirect(monoflux::reqwest::redirect::Policy::none());
+    let adopted = WebClient::from_reqwest(http.proxy(via.clone()).build().unwrap());
     let configured = WebClient::builder().configure_reqwest(move |http| http.proxy(via.clone()));
     let origin = Server::json("0");
     for builder in [adopted.clone(), configured] {

@@ -78,9 +78,15 @@ impl WebClient {
 
     /// The settings for a client that sends through `http`, and so shares its connections.
     ///
-    /// Build `http` with `redirect(Policy::none())`, so that redirects are left to this client. reqwest's own policy
-    /// takes custom headers, such as an API key, along to other origins.
-    /// [`configure_reqwest`](WebClientBuilder::configure_reqwest) sees to that by itself.
+    /// `http` must leave redirects to this client, or [`build`](WebClientBuilder::build) fails: reqwest's own policies
+    /// take custom headers, such as an API key, along to other origins.
+    ///
+    /// ```
+    /// # use monoflux::{WebClient, reqwest};
+    /// let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build()?;
+    /// let client = WebClient::from_reqwest(http).base_url("http://localhost:8080").build()?;
+    /// # monoflux::ok(())
+    /// ```
     pub fn from_reqwest(http: reqwest::Client) -> WebClientBuilder {
         WebClientBuilder::sending_through(http)
     }

@@ -27,7 +27,7 @@ pub struct TransportBuilder {
     pub options: Options,
     configuration: Vec<Configure>,
     pool_limits: PoolLimits,
-    is_adopted: bool,
+    adopted: Option<reqwest::Client>,
     /// What an earlier `build` made, for as long as its settings stand.
     connector: Option<Arc<Connector>>,
     pool: Option<Arc<Pool>>,
@@ -35,7 +35,7 @@ pub struct TransportBuilder {
 
 impl TransportBuilder {
     pub fn adopt(&mut self, http: reqwest::Client) {
-        (self.connector, self.is_adopted) = (Some(Arc::new(Connector::adopt(http))), true);
+        self.adopted = Some(http);
     }
 
     pub fn configure(&mut self, configure: Configure) {
@@ -52,18 +52,21 @@ impl TransportBuilder {
         if self.pool_limits.max_connections == 0 {
             return Err(invalid("`max_connections` must be at least 1"));
         }
-        let connector = match self.connector.clone() {
-            Some(connector) => connector,
-            None if self.is_adopted => {
-                return Err(invalid(
-                    "`connect_timeout`, `no_proxy` and `configure_reqwest` cannot change a client given to `from_reqwest`",
-                ));
-            }
-            None => self.connector.insert(Arc::new(Connector::build(self.configuration.clone())?)).clone(),
-        };
+        let connector = self.connector.clone().map_or_else(|| self.new_connector().map(Arc::new), Ok)?;
+        self.connector = Some(connector.clone());
         let pool = self.pool.get_or_insert_with(|| Arc::new(Pool::new(self.pool_limits))).clone();
         let transport = Transport { connector, pool, options: self.options, default_headers: default_headers.clone() };
         let transport = Arc::new(transport);
         Ok(ExchangeFunction::from_async(move |request| transport.clone().exchange(request)))
+    }
+
+    fn new_connector(&self) -> Result<Connector> {
+        match &self.adopted {
+            None => Connector::build(self.configuration.clone()),
+            Some(http) if self.configuration.is_empty() => Connector::adopt(http.clone()),
+            Some(_) => Err(invalid(
+                "`connect_timeout`, `no_proxy` and `configure_reqwest` cannot change a client given to `from_reqwest`",
+            )),
+        }
     }
 }

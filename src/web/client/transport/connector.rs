@@ -8,6 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::Executor;
 use crate::scheduler::{self, runtime};
 use crate::sync::Mutex;
+use crate::web::client::invalid;
 use foldhash::HashMap;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder};
@@ -56,11 +57,22 @@ impl Connector {
             Error::caused_by(ErrorKind::InvalidInput, "cannot build the HTTP client", error.without_url())
         };
         let http = configured(&configuration).build().map_err(unfit)?;
-        Ok(Self { configuration: Some(configuration), ..Self::adopt(http) })
+        Ok(Self::new(http, Some(configuration)))
     }
 
-    pub fn adopt(http: Client) -> Self {
-        Self { shared: http.into(), configuration: None, unpooled: OnceCell::new(), by_loop: Mutex::default() }
+    /// A finished client's redirect policy cannot be changed, and only its `Debug` output tells it.
+    pub fn adopt(http: Client) -> Result<Self> {
+        if !format!("{http:?}").contains(&format!("{:?}", Policy::none())) {
+            return Err(invalid(
+                "the client given to `from_reqwest` would take custom headers along to other origins; \
+                 build it with `.redirect(Policy::none())`, and the `WebClient` follows redirects safely",
+            ));
+        }
+        Ok(Self::new(http, None))
+    }
+
+    fn new(http: Client, configuration: Option<Vec<Configure>>) -> Self {
+        Self { shared: http.into(), configuration, unpooled: OnceCell::new(), by_loop: Mutex::default() }
     }
 
     pub fn pooled(&self) -> Route {
