@@ -83,7 +83,7 @@ impl Scheduler {
     fn run_at(&self, times: Flux<u64>, job: impl FnMut() + Send + 'static) -> Result<Disposable> {
         let (context, refusal) = (Context::new(), Arc::new(Mutex::new(None)));
         let times = isolate(times.0, &context, 0).into_boxed();
-        let task = Task::new(Scheduled { times, job, refusal: Arc::downgrade(&refusal), _keeps_threads: self.clone() });
+        let task = Task::new(Scheduled { times, job, refusal: Arc::downgrade(&refusal) });
         match self.executor(&context, Location::caller()) {
             Some(executor) => task.run_on(&*executor),
             None => start_here(&task),
@@ -141,7 +141,6 @@ struct Scheduled<F> {
     job: F,
     /// Reaches `run_at` only while that is still running.
     refusal: Weak<Mutex<Option<Error>>>,
-    _keeps_threads: Scheduler,
 }
 
 impl<F> Unpin for Scheduled<F> {}

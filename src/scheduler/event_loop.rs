@@ -179,7 +179,8 @@ struct Placement(Arc<EventLoop>, &'static Location<'static>);
 
 impl Executor for Placement {
     fn spawn(&self, runner: Runner) {
-        let (Some(mut job), location) = (self.0.ledger.enroll(runner), Some(self.1)) else { return };
+        let Some(mut job) = self.0.ledger.enroll(runner, Some(self.0.clone())) else { return };
+        let location = Some(self.1);
         match &self.0.engine {
             Engine::Runtime(handle, _) => {
                 drop(handle.spawn(poll_fn(move |cx| stall::watch(location, || job.poll_unpin(cx)))))

@@ -43,10 +43,10 @@ impl Ledger {
     }
 
     /// Takes a job on, or rejects it if it is new work and the scheduler is closed.
-    pub fn enroll(self: &Arc<Self>, runner: Runner) -> Option<Enrolled> {
+    pub fn enroll(self: &Arc<Self>, runner: Runner, threads: Option<KeepAlive>) -> Option<Enrolled> {
         self.live.fetch_add(1, SeqCst);
         self.queued.fetch_add(1, Relaxed);
-        let job = Enrolled { runner, ledger: self.clone(), started: false };
+        let job = Enrolled { runner, ledger: self.clone(), started: false, _threads: threads };
         if job.runner.is_new_work() && self.closed.load(SeqCst) {
             job.reject("was disposed");
             return None;
@@ -86,11 +86,15 @@ impl Ledger {
     }
 }
 
+/// Threads stop when the last of these is dropped. Each job holds one, since it may outlive every `Scheduler` handle.
+pub type KeepAlive = Arc<dyn Send + Sync>;
+
 /// A runner, counted.
 pub struct Enrolled {
     pub runner: Runner,
     ledger: Arc<Ledger>,
     started: bool,
+    _threads: Option<KeepAlive>,
 }
 
 impl Enrolled {

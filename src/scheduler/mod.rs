@@ -183,7 +183,8 @@ impl Scheduler {
     }
 
     /// The threads of anything that runs closures. `execute` must run each closure once, on a thread that may block;
-    /// if it drops one instead, the work that is waiting is rejected. A closure returns when no job is ready.
+    /// if it drops one instead, the work that is waiting is rejected. A closure returns when no job is ready, or between
+    /// two turns once it has had its thread for 5 ms.
     ///
     /// ```
     /// # use monoflux::*;

@@ -31,7 +31,7 @@ pub struct OnRuntime(pub Handle, pub Option<Arc<Ledger>>);
 impl Executor for OnRuntime {
     fn spawn(&self, runner: Runner) {
         match &self.1 {
-            Some(ledger) => ledger.enroll(runner).into_iter().for_each(|job| drop(self.0.spawn(job))),
+            Some(ledger) => ledger.enroll(runner, None).into_iter().for_each(|job| drop(self.0.spawn(job))),
             None => drop(self.0.spawn(runner)),
         }
     }

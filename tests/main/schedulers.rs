@@ -1,7 +1,7 @@
 //! Pools and event loops.
 
 use crate::support::*;
-use monoflux::{ErrorKind, Mono, Scheduler};
+use monoflux::{ErrorKind, Flux, Mono, Scheduler};
 
 fn fixed() -> Scheduler {
     Scheduler::pool("fixed").core_threads(1).build().unwrap()
@@ -105,4 +105,34 @@ fn the_shared_schedulers_ignore_dispose() {
 #[test]
 fn an_event_loop_needs_a_thread() {
     assert!(Scheduler::event_loop("none").threads(0).build().unwrap_err().to_string().contains("`threads`"));
+}
+
+#[test]
+fn a_dropped_scheduler_still_runs_the_part_above_publish_on() {
+    let blockable = Scheduler::event_loop("b").threads(1).allow_block().build().unwrap();
+    for scheduler in [pool(1), lent(), event_loop("a"), blockable] {
+        let pipeline = after(5, 1).publish_on(Scheduler::parallel()).subscribe_on(scheduler);
+        assert_eq!(pipeline.block_timeout(PATIENCE).unwrap(), 1);
+    }
+}
+
+#[test]
+fn a_dropped_event_loop_finishes_the_release_that_a_cancellation_began_on_it() {
+    let released = Log::new();
+    let push = released.pusher();
+    let used = Flux::using_when(Mono::just(()), |()| endless(), move |()| after(5, ()).map(push));
+    used.subscribe_on(event_loop("a")).take(1).subscribe(drop);
+    assert_eq!(released.wait_for(1), [()]);
+}
+
+#[test]
+fn an_endless_pipeline_leaves_a_borrowed_thread_to_its_owners_other_work() {
+    let rayon = std::sync::Arc::new(rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    let (lender, started) = (rayon.clone(), Log::new());
+    let (push, borrowed) = (started.pusher(), Scheduler::from_executor(move |work| lender.spawn(work)));
+    let running = endless().filter(|n| n % 100_000 == 0).subscribe_on(borrowed).subscribe(push);
+    started.wait_for(1);
+    guarded(move || rayon.install(|| ()));
+    started.wait_for(started.len() + 1);
+    running.dispose();
 }

@@ -7,7 +7,7 @@ mod workers;
 pub use builder::{PoolBuilder, RejectionPolicy};
 pub use workers::Origin;
 
-use super::ledger::{Enrolled, Ledger};
+use super::ledger::{Enrolled, KeepAlive, Ledger};
 use super::{Threads, on_event_loop, runtime};
 use crate::protocol::{Executor, Runner};
 use job::PoolJob;
@@ -50,16 +50,18 @@ impl Settings {
     }
 }
 
-/// A handle on a pool. Dropping it stops the threads.
+/// A handle on a pool. The threads stop when it has been dropped and its jobs are over.
 pub struct Pool {
     workers: Arc<Workers>,
+    keep_alive: KeepAlive,
     ledger: Arc<Ledger>,
     is_spare: bool,
 }
 
 impl Pool {
     pub fn new(ledger: Arc<Ledger>, settings: Settings, origin: Origin) -> Self {
-        Self { workers: Workers::new(settings, origin), ledger, is_spare: false }
+        let workers = Workers::new(settings, origin);
+        Self { keep_alive: Arc::new(StopOnDrop(workers.clone())), workers, ledger, is_spare: false }
     }
 
     /// Queues `job`, or deals with it by the policy if it is new work and the pool is full.
@@ -99,7 +101,7 @@ impl Pool {
 
 impl Executor for Pool {
     fn spawn(&self, runner: Runner) {
-        self.ledger.enroll(runner).into_iter().for_each(|job| self.submit(job, None));
+        self.ledger.enroll(runner, Some(self.keep_alive.clone())).into_iter().for_each(|job| self.submit(job, None));
     }
 
     fn refuge(&self) -> Option<Arc<dyn Executor>> {
@@ -133,8 +135,10 @@ impl Threads for Pool {
     }
 }
 
-impl Drop for Pool {
+struct StopOnDrop(Arc<Workers>);
+
+impl Drop for StopOnDrop {
     fn drop(&mut self) {
-        self.workers.stop();
+        self.0.stop();
     }
 }

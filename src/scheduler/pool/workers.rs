@@ -10,6 +10,10 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::thread;
+use std::time::{Duration, Instant};
+
+/// How long a borrowed thread serves the queue before its owner's other work gets a turn.
+const LOAN: Duration = Duration::from_millis(5);
 
 type Work = Box<dyn FnOnce() + Send>;
 
@@ -19,7 +23,7 @@ pub enum Origin {
     Own(String),
     /// The one thread of an event loop: its name, and what it calls first.
     EventLoop(String, Box<dyn Fn() + Send + Sync>),
-    /// Another executor's, for as long as there is work.
+    /// Another executor's, each for a [`LOAN`] at most.
     Borrowed(Box<dyn Fn(Work) + Send + Sync>),
 }
 
@@ -134,17 +138,22 @@ impl Workers {
 
     fn work(self: &Arc<Self>) {
         let (_timers, outer) = (runtime::library().enter(), SERVING.replace(Arc::as_ptr(self).addr()));
-        let is_borrowed = matches!(self.origin, Origin::Borrowed(_));
+        let borrowed_at = matches!(self.origin, Origin::Borrowed(_)).then(Instant::now);
         if let Origin::EventLoop(_, on_start) = &self.origin {
             on_start();
         }
         let mut state = self.lock();
         state.called = false;
         while !state.stopped {
+            if borrowed_at.is_some_and(|at| at.elapsed() > LOAN) && !state.queue.is_empty() {
+                state.threads += 1;
+                self.borrow_again();
+                break;
+            }
             if let Some(job) = state.queue.pop_front() {
                 state.busy += 1;
                 let claimed = job.withdraw(&mut state);
-                if is_borrowed {
+                if borrowed_at.is_some() {
                     drop(state)
                 } else {
                     self.call_thread(state)
@@ -154,7 +163,7 @@ impl Workers {
                 state.busy -= 1;
                 continue;
             }
-            if is_borrowed {
+            if borrowed_at.is_some() {
                 break;
             }
             state.sleeping += 1;
@@ -167,6 +176,12 @@ impl Workers {
         }
         state.threads -= 1;
         SERVING.set(outer);
+    }
+
+    /// Asks from outside the executor: rayon would put a request from one of its own threads ahead of all others.
+    fn borrow_again(self: &Arc<Self>) {
+        let workers = self.clone();
+        runtime::library().spawn_blocking(move || workers.start_thread(0));
     }
 
     pub fn stop(&self) {
