@@ -15,6 +15,8 @@ pub trait Job: Send + 'static {
     fn poll(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()>;
 
     /// Tells the subscriber that the job panicked or was rejected. It is dropped next.
+    ///
+    /// If this panics, as a cleanup may when the job drops its source first, it is called once more.
     fn fail(self: Pin<&mut Self>, error: Error);
 
     /// Like `fail`, for a task without a home whose executor is gone.
@@ -77,7 +79,7 @@ impl Task {
         self.end(|_| ());
     }
 
-    fn end(&self, last_word: impl FnOnce(Pin<&mut dyn Job>)) {
+    fn end(&self, last_word: impl Fn(Pin<&mut dyn Job>)) {
         let (job, runner) = {
             let mut state = self.state.lock();
             self.lease.store(ENDED, Relaxed);
@@ -89,13 +91,18 @@ impl Task {
         }
     }
 
-    fn retire(&self, mut job: Pin<Box<dyn Job>>, last_word: impl FnOnce(Pin<&mut dyn Job>)) {
+    fn retire(&self, mut job: Pin<Box<dyn Job>>, last_word: impl Fn(Pin<&mut dyn Job>)) {
         let _span = self.span.enter();
-        let outcome = catch_unwind(AssertUnwindSafe(move || last_word(job.as_mut())));
-        if let Err(panic) = outcome {
-            Error::from_panic(panic).report_unhandled();
+        if panics(|| last_word(job.as_mut())) {
+            panics(|| last_word(job.as_mut()));
         }
+        panics(|| drop(job));
     }
+}
+
+/// Runs `run`, and reports its panic.
+fn panics(run: impl FnOnce()) -> bool {
+    catch_unwind(AssertUnwindSafe(run)).map_err(|panic| Error::from_panic(panic).report_unhandled()).is_err()
 }
 
 /// The future by which one executor polls a task, until the task ends or moves.
@@ -148,8 +155,8 @@ impl Runner {
             Some(home) if home.evacuate(Some(error.clone()), || !self.is_stale()) => {}
             // Another resident's rejection may have moved this task meanwhile.
             Some(_) if self.is_stale() => {}
-            Some(_) => self.task.end(|job| job.fail(error)),
-            None => self.task.end(|job| job.abandon(error)),
+            Some(_) => self.task.end(|job| job.fail(error.clone())),
+            None => self.task.end(|job| job.abandon(error.clone())),
         }
     }
 
@@ -202,7 +209,7 @@ impl Runner {
         let cancelled = self.task.has_ended();
         let outer = CLEARING_PANIC.replace(failure.as_ref().is_some_and(|error| error.kind() == ErrorKind::Panic));
         self.task.retire(job, |job| {
-            if let Some(error) = failure.filter(|_| !cancelled) {
+            if let Some(error) = failure.clone().filter(|_| !cancelled) {
                 job.fail(error);
             }
         });

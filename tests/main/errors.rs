@@ -135,3 +135,19 @@ fn an_error_is_never_wrapped_in_itself() {
         [Error::new(timeout.clone()), BoxError::from(timeout.clone()).into(), std::io::Error::other(timeout).into()];
     assert!(rewrapped.iter().all(|error| error.kind() == ErrorKind::Timeout));
 }
+
+#[test]
+fn a_cleanup_that_panics_too_does_not_silence_a_panic() {
+    let failing = || Flux::just(1).do_finally(|_| panic!("cleanup")).map(|_| -> i32 { panic!("first") });
+    let cuts: [fn(Flux<i32>) -> Flux<i32>; 3] = [
+        |flux| flux,
+        |flux| flux.publish_on(Scheduler::parallel()).boxed(),
+        |flux| flux.next().publish_on(Scheduler::parallel()).flux().boxed(),
+    ];
+    for cut in cuts {
+        let errors = Log::new();
+        let push = errors.pusher();
+        cut(failing().boxed()).subscribe_all(drop, move |error| push(error.to_string()), || ());
+        assert_eq!(errors.wait_for(1), ["a closure panicked: first"]);
+    }
+}

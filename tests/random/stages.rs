@@ -5,11 +5,12 @@ use crate::draw::{Draw, Stage, stage};
 use crate::law::{Inputs, Law, Trace, each, first, lanes, list, of, same};
 use crate::watch::position;
 use futures::{StreamExt, stream};
-use monoflux::{ErrorKind, Flux, Mono, OverflowStrategy, ParallelFlux, Retry, Sinks};
+use monoflux::{ErrorKind, Flux, Mono, OverflowStrategy, ParallelFlux, Retry, Scheduler, Sinks};
 use std::convert::identity;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
+use std::time::Duration;
 
 macro_rules! families {
     ($($family:ident { $($law:expr => |$($argument:ident),*| $body:expr;)* })*) => {
@@ -63,6 +64,15 @@ families! {
             up.merge_with(Mono::delay(wait).then_many(Flux::error(INJECTED)))
         };
         same() => |up, k, audit| up.do_on_next(move |item| if at(item) == k { audit.panic() });
+        same() => |up, audit| up.do_finally(move |_| if !thread::panicking() { audit.panic() });
+        same() => |up, audit| Flux::using_when(Mono::just(()), |()| up, move |()| -> Mono<()> { audit.panic() });
+        counting(len) => |len, audit, on| Flux::create(move |sink| {
+            items(audit.clone(), len).for_each(|item| sink.next(item));
+            audit.panic()
+        }).subscribe_on(on);
+        any_order() => |up, k, on, audit| {
+            up.parallel_rails(2).run_on(on).do_on_next(move |item| if at(item) == k { audit.panic() }).sequential()
+        };
         same() => |up, audit| up.do_on_subscribe(move || audit.panic());
         same() => |up, audit| up.concat_with(Flux::defer(move || -> Flux<Item> { audit.panic() }));
         same().holding() => |up, k, n, audit| up.map_async_ordered(n, move |item| async move {
@@ -82,6 +92,9 @@ families! {
         same() => |up, on| up.cancel_on(on);
         same() => |up, k, wait| up.do_on_next(move |item| if at(item) == k { thread::sleep(wait) });
         same() => |up| Flux::defer(move || Flux::try_from_stream(up.clone().into_stream()));
+        same() => |finite| Flux::from_iter_with(move || finite.clone().blocking_iter())
+            .try_map(identity)
+            .subscribe_on(Scheduler::from_executor(|work| drop(thread::spawn(work))));
     }
     STEPS {
         of(|up| up.filter(|&value| key(value) > 0)) => |up| up.filter(|item| key(item.value) > 0);
@@ -162,6 +175,11 @@ families! {
         same().holding() => |up, n, on| up.window(n).publish_on(on).concat_all();
         same().holding() => |up, n, on| up.window(n).flat_map_sequential(move |window| window.subscribe_on(&on));
         same().holding() => |up, n, wait| up.window_timeout(n, wait).concat_all();
+        same().holding() => |up, wait| up.window_time(wait).concat_all();
+        same().skipping() => |up, wait| {
+            up.buffer_when(Flux::interval(wait), |_| Flux::<()>::never().take_for(Duration::from_millis(1)))
+                .flat_map_iter(identity).distinct_by_key(|item| item.value)
+        };
         of(move |up| up.step_by(n)).holding() => |up, n| up.window(n).concat_map(Flux::next);
         of(move |up| up.take(n)).holding().completes_if(first_window(n)) => |up, n| up.window(n).take(1).concat_all();
         grouped() => |up| up.group_by(|item| key(item.value)).merge_all();
@@ -172,7 +190,7 @@ families! {
         same() => |few, wait| few.delay_elements(wait);
         same() => |up, wait| up.delay_sequence(wait);
         same() => |up, wait| up.delay_subscription(wait);
-        same() => |up| up.timeout(std::time::Duration::from_secs(3600));
+        same() => |up| up.timeout(Duration::from_secs(3600));
         same().holding().failing(ErrorKind::Timeout) => |open, wait| open.timeout(wait);
         same().cut_short() => |open, wait, on| open.subscribe_on(on).timeout_or(wait, Flux::empty());
         same().holding().failing(ErrorKind::Timeout) => |open, wait| {
@@ -267,7 +285,7 @@ fn at(item: &Item) -> usize {
 }
 
 fn key(value: u64) -> u64 {
-    value * value % 7 % 3
+    (value % 7).pow(2) % 7 % 3
 }
 
 async fn after_a_yield(item: Item) -> Item {
