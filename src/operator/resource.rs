@@ -5,7 +5,9 @@ use crate::operator::end::start_here;
 use crate::operator::source::publisher;
 use crate::operator::thread::isolate;
 use crate::protocol::{BoxSource, Context, Flux, IntoFlux, Job, Shareable, Sink, Source, Stop, Task, Turn};
+use crate::scheduler;
 use std::ops::ControlFlow::Continue;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Poll, ready};
 
@@ -59,10 +61,17 @@ impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
         isolate(flux.0, &self.context, 0).into_boxed()
     }
 
-    /// Drops the use of the resource, and starts its release.
+    /// Drops the use of the resource, and starts its release even if a cleanup in there panics.
     fn begin_release(&mut self, outcome: Outcome) {
         let Phase::Using(source, resource) = std::mem::replace(&mut self.phase, Phase::Done) else { return };
-        drop(source);
+        let outcome = match (catch_unwind(AssertUnwindSafe(|| drop(source))).map_err(Error::from_panic), outcome) {
+            (Ok(()), outcome) => outcome,
+            (Err(panic), Outcome::Complete) => Outcome::Error(panic),
+            (Err(panic), outcome) => {
+                panic.report_unhandled();
+                outcome
+            }
+        };
         let failure = if let Outcome::Error(error) = &outcome { Some(error.clone()) } else { None };
         let release = self.release.take().expect("a resource is released once");
         self.phase = Phase::Releasing(self.subscribe(release(resource, outcome)), failure);
@@ -121,6 +130,12 @@ impl<R: Send + 'static, T: Send + 'static> Job for Lease<R, T> {
 
     fn fail(self: Pin<&mut Self>, error: Error) {
         error.report_unhandled();
+    }
+
+    /// The release outlives the event loop or runtime on which it began.
+    fn abandon(mut self: Pin<&mut Self>, _: Error) {
+        let (phase, context) = (std::mem::replace(&mut self.phase, Phase::Done), self.context.clone());
+        Task::new(Self { phase, consume: None, release: self.release.take(), context }).run_on(&*scheduler::spare());
     }
 }
 

@@ -9,6 +9,7 @@ mod stall;
 
 pub use event_loop::EventLoopBuilder;
 pub use ledger::SchedulerMetrics;
+pub(crate) use pool::spare;
 pub use pool::{PoolBuilder, RejectionPolicy};
 pub use stall::Stall;
 

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use monoflux::testing::StepVerifier;
-use monoflux::{Context, ErrorKind, Flux, Mono, Outcome, Retry, Scheduler};
+use monoflux::{Context, ErrorKind, Flux, Mono, Outcome, Retry, Scheduler, Sinks};
 use std::error::Error as _;
 use std::time::Duration;
 
@@ -171,4 +171,29 @@ fn a_fallback_for_a_timeout_ignores_timeouts_further_upstream() {
     StepVerifier::with_virtual_time(inner.timeout_or(ms(99), Mono::just(1)))
         .expect_error_kind(ErrorKind::Timeout)
         .verify();
+}
+
+#[test]
+fn a_cleanup_that_panics_inside_the_use_does_not_prevent_the_release() {
+    let released = Log::new();
+    let push = released.pusher();
+    let used = Flux::using_when(
+        Mono::just(()),
+        |()| endless().do_finally(|_| panic!("cleanup")),
+        move |()| Mono::just(()).map(push),
+    );
+    assert_eq!(used.block_first().unwrap(), 0);
+    assert_eq!(released.wait_for(1), [()]);
+}
+
+#[test]
+fn a_release_outlives_the_event_loop_on_which_it_began() {
+    let (nio, may_finish, released) = (event_loop("nio"), Sinks::empty(), Log::new());
+    let release = may_finish.as_mono().map(released.pusher());
+    let used = Flux::using_when(Mono::just(()), |()| endless(), |()| release);
+    assert_eq!(used.subscribe_on(&nio).block_first().unwrap(), 0);
+    nio.dispose();
+    nio.dispose_gracefully().block_timeout(PATIENCE).unwrap();
+    may_finish.emit_empty();
+    assert_eq!(released.wait_for(1), [()]);
 }
