@@ -1,6 +1,6 @@
 //! Waiting for a pipeline on a thread, where that is safe.
 
-use super::{event_loop, pool, runtime};
+use super::{Scheduler, event_loop, pool, runtime};
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::{Context, Executor, Runner};
 use std::cell::{Cell, RefCell};
@@ -36,7 +36,7 @@ pub fn thread_name() -> String {
 
 /// Polls `future` on this thread, for at most `limit`. It is not polled at all on a thread that must not block.
 pub fn block_on<T>(future: impl Future<Output = Result<T>>, limit: Option<Duration>) -> Result<T> {
-    if tokio::runtime::worker_index().is_some() {
+    if Scheduler::in_non_blocking_thread() {
         return Err(refusal());
     }
     let _blocked = event_loop::current().map(|event_loop| {

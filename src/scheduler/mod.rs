@@ -3,26 +3,30 @@
 pub(crate) mod blocking;
 mod event_loop;
 mod ledger;
+mod placement;
 mod pool;
 pub(crate) mod runtime;
 mod stall;
+mod threads;
 
 pub use event_loop::EventLoopBuilder;
 pub use ledger::SchedulerMetrics;
+#[cfg(feature = "client")]
+pub(crate) use placement::current_loop;
+pub(crate) use placement::{Substitutes, Target, ambient, on_event_loop};
 pub(crate) use pool::spare;
 pub use pool::{PoolBuilder, RejectionPolicy};
 pub use stall::Stall;
 
 use crate::error::Result;
-use crate::protocol::{Context, Executor, Scope};
 use ledger::Ledger;
 use pool::{Origin, Pool, Settings};
 use runtime::OnRuntime;
-use stall::Detector;
 use std::fmt;
 use std::num::NonZero;
 use std::panic::Location;
 use std::sync::{Arc, LazyLock};
+use threads::{Lent, Threads};
 use tokio::runtime::Handle;
 
 const ELASTIC_THREADS_PER_CORE: usize = 10;
@@ -46,74 +50,6 @@ pub struct Scheduler {
     threads: Option<Arc<dyn Threads>>,
     /// The process-wide schedulers ignore `dispose`: other code relies on them.
     shared: bool,
-}
-
-/// In a context, these stand in for every scheduler, so that all of a pipeline runs on one virtual clock.
-pub(crate) struct Substitutes {
-    pub blocking: Arc<dyn Executor>,
-    pub non_blocking: Arc<dyn Executor>,
-}
-
-/// One kind of scheduler.
-trait Threads: Send + Sync + 'static {
-    fn ledger(&self) -> &Arc<Ledger>;
-
-    /// The executor for one more segment, which was put here at `location`.
-    fn assign(self: Arc<Self>, location: &'static Location<'static>) -> Arc<dyn Executor>;
-
-    fn thread_count(&self) -> usize;
-
-    /// Whether a job without a subscriber is dropped silently when there is no room.
-    fn discards(&self) -> bool {
-        false
-    }
-
-    fn detector(&self) -> Option<&Detector> {
-        None
-    }
-
-    fn stop(&self) {}
-}
-
-/// Threads that belong to something else.
-struct Lent {
-    executor: Arc<dyn Executor>,
-    ledger: Arc<Ledger>,
-    threads: usize,
-}
-
-impl Threads for Lent {
-    fn ledger(&self) -> &Arc<Ledger> {
-        &self.ledger
-    }
-
-    fn assign(self: Arc<Self>, _: &'static Location<'static>) -> Arc<dyn Executor> {
-        self.executor.clone()
-    }
-
-    fn thread_count(&self) -> usize {
-        self.threads
-    }
-}
-
-/// A scheduler, and the line that put a pipeline on it.
-#[derive(Clone)]
-pub struct Target(Scheduler, &'static Location<'static>);
-
-impl Target {
-    #[track_caller]
-    pub fn here(scheduler: impl Into<Scheduler>) -> Self {
-        Self(scheduler.into(), Location::caller())
-    }
-
-    pub fn is_immediate(&self) -> bool {
-        self.0.threads.is_none()
-    }
-
-    /// Has the segment of `scope` polled there. Returns false for `immediate`.
-    pub fn place(&self, scope: &mut Scope<'_>) -> bool {
-        self.0.executor(scope.context(), self.1).map(|executor| scope.place_on(executor)).is_some()
-    }
 }
 
 pub(crate) fn cores() -> usize {
@@ -297,19 +233,6 @@ impl Scheduler {
     fn shared_loops(name: &str, threads: usize) -> Self {
         Self::new_parallel(name, threads).expect("the system starts a thread").shared()
     }
-
-    pub(crate) fn executor(
-        &self,
-        context: &Context,
-        location: &'static Location<'static>,
-    ) -> Option<Arc<dyn Executor>> {
-        let executor = self.threads.clone()?.assign(location);
-        Some(match context.get::<Substitutes>() {
-            Some(substitutes) if executor.is_for_blocking() => substitutes.blocking.clone(),
-            Some(substitutes) => substitutes.non_blocking.clone(),
-            None => blocking::unless_blocked(executor, context),
-        })
-    }
 }
 
 /// Lets an operator take `&scheduler` as well as `scheduler`.
@@ -325,33 +248,10 @@ impl fmt::Debug for Scheduler {
     }
 }
 
-/// Where a subscription without a scheduler goes on: this thread's event loop or runtime, or else `parallel`.
-#[track_caller]
-pub(crate) fn ambient() -> Arc<dyn Executor> {
-    let location = Location::caller();
-    // A loop that is inside `block()` may be waiting for this very task.
-    event_loop::current()
-        .filter(|_| !blocking::is_blocking_its_loop())
-        .or_else(|| runtime::callers().map(|handle| Arc::new(OnRuntime(handle, None)) as _))
-        .or_else(|| Scheduler::parallel().executor(&Context::new(), location))
-        .expect("`parallel` has threads")
-}
-
-pub(crate) fn on_event_loop() -> bool {
-    tokio::runtime::worker_index().is_some() || event_loop::is_current()
-}
-
 #[cfg(test)]
 impl Scheduler {
     /// For the loom models, whose threads are not real ones.
-    pub(crate) fn of_executor(executor: Arc<dyn Executor>) -> Self {
+    pub(crate) fn of_executor(executor: Arc<dyn crate::protocol::Executor>) -> Self {
         Self::owning(Lent { executor, ledger: Ledger::new("model"), threads: 1 })
     }
-}
-
-/// This thread's event loop and its runtime, which is driven for as long as the loop is held and not disposed of.
-#[cfg(feature = "client")]
-pub(crate) fn current_loop() -> Option<(Arc<dyn Executor>, Handle)> {
-    tokio::runtime::worker_index()?;
-    event_loop::current().zip(runtime::callers())
 }

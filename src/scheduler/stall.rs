@@ -61,6 +61,13 @@ impl Detector {
     }
 
     fn report(&self, stall: &Stall) {
+        self.log_unless_recent(stall);
+        let hooks = self.hooks.lock().clone();
+        // The panic has been printed, and the monitor serves other schedulers too.
+        hooks.iter().for_each(|hook| drop(catch_unwind(AssertUnwindSafe(|| hook(stall)))));
+    }
+
+    fn log_unless_recent(&self, stall: &Stall) {
         let (last, unlogged) = &mut *self.log.lock();
         if last.is_some_and(|last| last.elapsed() < LOG_INTERVAL) {
             *unlogged += 1;
@@ -69,9 +76,6 @@ impl Detector {
             let unlogged = std::mem::take(unlogged);
             tracing::warn!(target: "monoflux", unlogged, "{stall}; move blocking calls to `Scheduler::bounded_elastic()`");
         }
-        let hooks = self.hooks.lock().clone();
-        // The panic has been printed, and the monitor serves other schedulers too.
-        hooks.iter().for_each(|hook| drop(catch_unwind(AssertUnwindSafe(|| hook(stall)))));
     }
 }
 

@@ -104,10 +104,8 @@ impl<T> futures::Sink<T> for Many<T> {
     }
 
     fn start_send(self: Pin<&mut Self>, item: T) -> Result<(), Self::Error> {
-        match self.producer.hub().try_emit(item) {
-            Err((super::Reason::Overflow, item)) => *self.get_mut().unsent.get_mut() = Some(item),
-            outcome => outcome.map_err(EmitError::new)?,
-        }
+        let Self { producer, unsent } = self.get_mut();
+        *unsent.get_mut() = producer.offer(item)?;
         Ok(())
     }
 

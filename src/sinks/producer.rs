@@ -44,25 +44,31 @@ impl<T> Producer<T> {
         }
     }
 
+    /// Emits `item`, or gives it back if it has to wait for room.
+    #[inline]
+    pub fn offer(&self, item: T) -> Result<Option<T>, EmitError<T>> {
+        match self.hub().try_emit(item) {
+            Ok(()) => Ok(None),
+            Err((Reason::Overflow, item)) => Ok(Some(item)),
+            Err(refusal) => Err(EmitError::new(refusal)),
+        }
+    }
+
     /// Emits the item in `slot`, if any, when there is room.
     pub fn poll_emit(&mut self, slot: &mut Option<T>, cx: &Context<'_>) -> Poll<Result<(), EmitError<T>>> {
         while let Some(item) = slot.take() {
-            match self.hub().try_emit(item) {
-                Err((Reason::Overflow, item)) => *slot = Some(item),
-                outcome => return Poll::Ready(outcome.map_err(EmitError::new)),
+            *slot = self.offer(item)?;
+            if slot.is_some() {
+                let _ = std::task::ready!(self.shared.hub.poll_room(&mut self.ticket, cx.waker()));
             }
-            let _ = std::task::ready!(self.shared.hub.poll_room(&mut self.ticket, cx.waker()));
         }
         Poll::Ready(Ok(()))
     }
 
     #[inline]
     pub async fn emit(&self, item: T) -> Result<(), EmitError<T>> {
-        let mut slot = match self.hub().try_emit(item) {
-            Err((Reason::Overflow, item)) => Some(item),
-            outcome => return outcome.map_err(EmitError::new),
-        };
-        let mut waiter = self.clone();
+        let Some(item) = self.offer(item)? else { return Ok(()) };
+        let (mut waiter, mut slot) = (self.clone(), Some(item));
         poll_fn(|cx| waiter.poll_emit(&mut slot, cx)).await
     }
 }
