@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::operator::end::{Disposable, start_here};
 use crate::operator::thread::isolate;
-use crate::protocol::{BoxSource, Context, Flux, Job, Mono, Source, Task, Turn};
+use crate::protocol::{BoxSource, Context, Flux, Job, Mono, Purpose, Source, Task, Turn};
 use crate::scheduler::Scheduler;
 use crate::sync::Mutex;
 use std::ops::ControlFlow::{Break, Continue};
@@ -45,8 +45,7 @@ impl Scheduler {
     /// ```
     #[track_caller]
     pub fn schedule_after(&self, delay: Duration, job: impl FnOnce() + Send + 'static) -> Result<Disposable> {
-        let mut job = Some(job);
-        self.run_at(Mono::delay(delay).flux().boxed(), move || job.take().into_iter().for_each(|job| job()))
+        self.run_once(delay, Purpose::NewWork, job)
     }
 
     /// Runs `job` after `first` and then every `period`, until the result or the scheduler is disposed of, or the job
@@ -73,19 +72,23 @@ impl Scheduler {
         period: Duration,
         job: impl FnMut() + Send + 'static,
     ) -> Result<Disposable> {
-        self.run_at(
-            Flux::interval_after(first, period).take_until_other(Mono::from_future(self.closed(false))).boxed(),
-            job,
-        )
+        let times = Flux::interval_after(first, period).take_until_other(Mono::from_future(self.closed(false)));
+        self.run_at(times.boxed(), Purpose::NewWork, job)
     }
 
     #[track_caller]
-    fn run_at(&self, times: Flux<u64>, job: impl FnMut() + Send + 'static) -> Result<Disposable> {
+    fn run_once(&self, delay: Duration, purpose: Purpose, job: impl FnOnce() + Send + 'static) -> Result<Disposable> {
+        let mut job = Some(job);
+        self.run_at(Mono::delay(delay).flux().boxed(), purpose, move || job.take().into_iter().for_each(|job| job()))
+    }
+
+    #[track_caller]
+    fn run_at(&self, times: Flux<u64>, purpose: Purpose, job: impl FnMut() + Send + 'static) -> Result<Disposable> {
         let (context, refusal) = (Context::new(), Arc::new(Mutex::new(None)));
         let times = isolate(times.0, &context, 0).into_boxed();
         let task = Task::new(Scheduled { times, job, refusal: Arc::downgrade(&refusal) });
         match self.executor(&context, Location::caller()) {
-            Some(executor) => task.run_on(&*executor),
+            Some(executor) => task.new_runner(None, purpose).into_iter().for_each(|runner| executor.spawn(runner)),
             None => start_here(&task),
         }
         let refusal = refusal.lock().take();
@@ -132,7 +135,13 @@ impl Scheduler {
     #[track_caller]
     pub fn single_of(scheduler: impl Into<Self>) -> Self {
         let scheduler = scheduler.into();
-        scheduler.one_event_loop().unwrap_or_else(|| Self::borrowing(1, move |work| drop(scheduler.schedule(work))))
+        let one_event_loop = scheduler.one_event_loop();
+        let borrow = move |work| {
+            // It asks for one thread at a time, mostly to wake a job up, which a full pool must not refuse.
+            let purpose = if scheduler.is_closed() { Purpose::NewWork } else { Purpose::Companion };
+            drop(scheduler.run_once(Duration::ZERO, purpose, work));
+        };
+        one_event_loop.unwrap_or_else(|| Self::borrowing(1, borrow))
     }
 }
 

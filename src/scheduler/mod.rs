@@ -219,7 +219,11 @@ impl Scheduler {
     }
 
     pub(crate) fn discards(&self) -> bool {
-        self.threads.as_ref().is_some_and(|threads| threads.discards() && !threads.ledger().is_closed())
+        self.threads.as_ref().is_some_and(|threads| threads.discards()) && !self.is_closed()
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.threads.as_ref().is_some_and(|threads| threads.ledger().is_closed())
     }
 
     fn owning(threads: impl Threads) -> Self {

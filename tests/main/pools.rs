@@ -217,3 +217,18 @@ fn graceful_disposal_finishes_what_was_admitted_and_refuses_the_rest() {
         wait_for(&scheduler, |now| now.threads == 0);
     }
 }
+
+#[test]
+fn single_of_a_full_pool_still_wakes_its_subscriptions() {
+    let pool = Scheduler::pool("full").core_threads(1).queue_capacity(0).build().unwrap();
+    let (signal, latch, ends) = (monoflux::Sinks::empty(), Latch::new(), Log::new());
+    let (fail, finish) = (ends.pusher(), ends.pusher());
+    let waiting = signal.as_mono().subscribe_on(Scheduler::single_of(&pool));
+    waiting.subscribe_all(drop, move |error| fail(Err(error.kind())), move || finish(Ok(())));
+    let hold = latch.call().subscribe_on(&pool).retry_forever().subscribe(drop);
+    latch.wait_until_entered(1);
+    signal.emit_empty();
+    latch.open();
+    assert_eq!(ends.wait_for(1), [Ok(())]);
+    hold.dispose();
+}
