@@ -2,12 +2,14 @@
 
 mod flux;
 mod mono;
+mod parallel;
 
 use futures::StreamExt;
 use monoflux::{Flux, IntoFlux, Mono};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
+use std::future::poll_fn;
 use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
@@ -126,10 +128,11 @@ use entries;
 
 /// These end a chain or read it, and have tests of their own.
 const NOT_OPERATORS: &str = "subscribe subscribe_all subscribe_with into_stream blocking_iter block block_timeout \
-    block_optional block_optional_timeout block_first block_first_timeout block_last block_last_timeout key connect";
+    block_optional block_optional_timeout block_first block_first_timeout block_last block_last_timeout key connect \
+    parallelism";
 
 fn all_entries() -> impl Iterator<Item = Entry> {
-    flux::entries().into_iter().chain(mono::entries())
+    flux::entries().into_iter().chain(mono::entries()).chain(parallel::entries())
 }
 
 #[test]
@@ -140,11 +143,12 @@ fn every_public_operator_is_listed() {
             let mut owner = None;
             for line in std::fs::read_to_string(file.unwrap().path()).unwrap().lines() {
                 if line.starts_with("impl") {
-                    owner = [("Flux<", "Flux"), (" Mono<", "Mono")]
-                        .into_iter()
-                        .find(|(mark, _)| line.contains(mark) && !line.contains("Parallel"));
+                    let owners = [("ParallelFlux<", "ParallelFlux"), ("Flux<", "Flux"), (" Mono<", "Mono")];
+                    owner = owners.into_iter().find(|(mark, _)| line.contains(mark));
                 }
-                let name = line.strip_prefix("    pub fn ").and_then(|rest| rest.split(['(', '<']).next());
+                // The hooks of `ParallelFlux` are the rows of a macro.
+                let hook = line.strip_prefix("    ").filter(|row| folder == "parallel" && row.starts_with("do_"));
+                let name = line.strip_prefix("    pub fn ").or(hook).and_then(|rest| rest.split(['(', '<']).next());
                 let name = name.filter(|name| !NOT_OPERATORS.split(' ').any(|end| end == *name));
                 public.extend(owner.zip(name).map(|((_, owner), name)| format!("{owner}::{name}")));
             }
@@ -276,5 +280,33 @@ fn none_freezes_an_inner_that_holds_a_lock() {
         let source = counted(Flux::range(1, 3).flat_map(move |n| upstream_work().then_return(n)));
         let _ = (entry.apply)(source).concat_map(move |_| work()).then().timeout(LONG * 100).await;
         assert!(started.elapsed() < LONG * 100, "deadlock");
+    });
+}
+
+fn counting_polls<F: Future>(polls: Arc<AtomicUsize>, future: F) -> impl Future<Output = F::Output> {
+    let mut future = Box::pin(future);
+    poll_fn(move |cx| {
+        polls.fetch_add(1, Relaxed);
+        future.as_mut().poll(cx)
+    })
+}
+
+/// These go by a period.
+const TICKING: &str = "Flux::buffer_time Flux::buffer_time_sliding Flux::window_time Flux::window_time_sliding \
+    Flux::window_timeout Flux::sample";
+
+#[test]
+fn none_is_polled_or_woken_while_its_upstream_is_silent() {
+    for_each_operator(async |entry| {
+        let polls = Arc::new(AtomicUsize::new(0));
+        let (at_source, at_end) = (polls.clone(), polls.clone());
+        let silent = Mono::from_future_fn(move || counting_polls(at_source.clone(), tokio::time::sleep(LONG * 25)));
+        let all = (entry.apply)(counted(Flux::range(1, 3).concat_with(silent.map(|()| 4)))).then().into_future();
+        let consumer = tokio::spawn(counting_polls(at_end, all));
+        tokio::time::sleep(LONG * 10).await;
+        let settled = polls.load(Relaxed);
+        tokio::time::sleep(LONG * 10).await;
+        assert_eq!(polls.load(Relaxed) > settled, TICKING.split(' ').any(|name| name == entry.name));
+        consumer.abort();
     });
 }

@@ -136,3 +136,33 @@ fn an_endless_pipeline_leaves_a_borrowed_thread_to_its_owners_other_work() {
     started.wait_for(started.len() + 1);
     running.dispose();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_threads_of_idle_subscriptions_sleep() {
+    let blockable = Scheduler::event_loop("b").threads(1).allow_block().build().unwrap();
+    let watch = |scheduler: Scheduler| {
+        let thread = Mono::try_from_fn(|| std::fs::canonicalize("/proc/thread-self")).subscribe_on(&scheduler);
+        let status = thread.block().unwrap().join("status");
+        let quiet = Flux::range(0, 1000).concat_with(Flux::never()).subscribe_on(&scheduler).publish_on(&scheduler);
+        (status, quiet.buffer_timeout(7, ms(1)).timeout(PATIENCE * 9).subscribe(drop))
+    };
+    let watched = [pool(1), fixed(), event_loop("a"), blockable].map(watch);
+    let activity = || {
+        let statuses = watched.iter().map(|(status, _)| std::fs::read_to_string(status).unwrap()).collect::<String>();
+        let lines = statuses.lines().filter(|line| line.starts_with("State") || line.contains("ctxt_switches"));
+        lines.collect::<String>()
+    };
+    let start = std::time::Instant::now();
+    // However long they take to settle, threads that tick or spin never pass a third of a second unchanged.
+    loop {
+        let before = activity();
+        std::thread::sleep(ms(333));
+        if activity() == before && !before.contains("running") {
+            break;
+        }
+        assert!(start.elapsed() < PATIENCE, "they keep waking up");
+    }
+    assert!(watched.iter().all(|(_, subscription)| !subscription.is_disposed()));
+    watched.iter().for_each(|(_, subscription)| subscription.dispose());
+}

@@ -9,6 +9,7 @@ use std::panic::resume_unwind;
 use std::sync::mpsc::{self, RecvTimeoutError::Timeout};
 use std::time::Duration;
 use tokio::runtime::Handle;
+use tokio::task::JoinError;
 
 #[derive(Clone, Copy, Debug)]
 enum End {
@@ -126,9 +127,11 @@ impl Consumer {
         let runtime = self.runtime.as_ref().expect("a future is given a runtime");
         let future = async move { _ = tokio::time::timeout(limit, future).await };
         match self.place {
-            Place::InTask => runtime
-                .block_on(runtime.spawn(future))
-                .unwrap_or_else(|error| error.try_into_panic().into_iter().for_each(|panic| resume_unwind(panic))),
+            Place::InTask => {
+                if let Some(panic) = runtime.block_on(runtime.spawn(future)).err().filter(JoinError::is_panic) {
+                    resume_unwind(panic.into_panic());
+                }
+            }
             _ => runtime.block_on(future),
         }
     }

@@ -176,9 +176,10 @@ families! {
         same().holding() => |up, n, on| up.window(n).flat_map_sequential(move |window| window.subscribe_on(&on));
         same().holding() => |up, n, wait| up.window_timeout(n, wait).concat_all();
         same().holding() => |up, wait| up.window_time(wait).concat_all();
-        same().skipping() => |up, wait| {
-            up.buffer_when(Flux::interval(wait), |_| Flux::<()>::never().take_for(Duration::from_millis(1)))
-                .flat_map_iter(identity).distinct_by_key(|item| item.value)
+        same().holding() => |up, wait| up.buffer_boundary(Flux::interval(wait)).flat_map_iter(identity);
+        any_order().skipping() => |up, wait| {
+            let overlapping = up.buffer_time_sliding(wait * 2, wait).flat_map_iter(identity);
+            overlapping.distinct_by_key(|item| item.value)
         };
         of(move |up| up.step_by(n)).holding() => |up, n| up.window(n).concat_map(Flux::next);
         of(move |up| up.take(n)).holding().completes_if(first_window(n)) => |up, n| up.window(n).take(1).concat_all();
