@@ -20,7 +20,8 @@ pub fn measure(workloads: &[&Workload]) -> Result<()> {
             Source::Timed(bench) => cargo_bench(bench, &format!("^{}/", workload.id))?,
             // One run records several workloads.
             Source::Recorded { .. } if store().join(workload.id).exists() => {}
-            Source::Recorded { bench, filter, .. } => cargo_bench(bench, filter)?,
+            // The filter is for `web`, whose other workloads are timed.
+            Source::Recorded { bench, .. } => cargo_bench(bench, "memory")?,
         }
         ensure!(store().join(workload.id).exists(), "no benchmark measures {}", workload.id);
         if let Some(jvm) = &jvm {

@@ -15,8 +15,8 @@ pub struct Workload {
 pub enum Source {
     /// Timed by criterion in this benchmark.
     Timed(&'static str),
-    /// Stored with `record`, when the benchmark is run with the filter.
-    Recorded { bench: &'static str, filter: &'static str, unit: &'static str },
+    /// Stored with `record` by this benchmark.
+    Recorded { bench: &'static str, unit: &'static str },
 }
 
 /// Whom monoflux is compared with, and the least ratio of their figure to its own.
@@ -43,19 +43,19 @@ const fn timed(bench: &'static str, id: &'static str, work: &'static str, target
     Workload { id, work, source: Source::Timed(bench), target }
 }
 
-const fn memory(
+const fn recorded(
     bench: &'static str,
     unit: &'static str,
     id: &'static str,
     work: &'static str,
     target: Target,
 ) -> Workload {
-    Workload { id, work, source: Source::Recorded { bench, filter: "memory", unit }, target }
+    Workload { id, work, source: Source::Recorded { bench, unit }, target }
 }
 
 /// At most 1.15 times the rival's time.
 const NEAR: f64 = 1.0 / 1.15;
-/// At most 1.25 times the rival's memory.
+/// At most 1.25 times what the rival uses.
 const AS_SMALL: f64 = 1.0 / 1.25;
 const DECODING: Target = Either([(Named("reqwest-streams"), 2.0), (Named("serde_json"), NEAR)]);
 
@@ -89,8 +89,16 @@ pub const WORKLOADS: &[Workload] = &[
     timed("web", "sse", "small events", All(&[(BestPeer, 2.0)])),
     timed("web", "serve_ndjson", "serving small items", All(&[(BestPeer, 2.0)])),
 
-    memory("memory", "B", "idle_memory", "a waiting `Mono::delay(..).map(..)`", All(&[(BestPeer, AS_SMALL)])),
-    memory("memory", "", "chain_allocations", "a fused chain of a million items", All(&[(Named("monoflux-10k"), 1.0)])),
-    memory("memory", "B", "peak_memory", "a million items through `flat_map`, a hop and `buffer`", All(&[(Named("monoflux-10k"), AS_SMALL)])),
-    memory("web", "MB", "http_memory", "peak growth while streaming 1 GB", Below(16.0)),
+    recorded("memory", "B", "idle_memory", "a waiting `Mono::delay(..).map(..)`", All(&[(BestPeer, AS_SMALL)])),
+    recorded("memory", "", "chain_allocations", "a fused chain of a million items", All(&[(Named("monoflux-10k"), 1.0)])),
+    recorded("memory", "B", "peak_memory", "a million items through `flat_map`, a hop and `buffer`", All(&[(Named("monoflux-10k"), AS_SMALL)])),
+    recorded("web", "MB", "http_memory", "peak growth while streaming 1 GB", Below(16.0)),
+
+    recorded("latency", "µs", "latency_median", "one item's trip across `publish_on`", All(&[(BestPeer, 1.0)])),
+    recorded("latency", "µs", "latency_p99", "the same at the 99th percentile", All(&[(BestPeer, 1.0)])),
+    recorded("latency", "µs", "trickle_cpu", "CPU time for each of 1,000 items a second", All(&[(BestPeer, AS_SMALL)])),
+    recorded("latency", "µs", "idle_cpu", "CPU time in a second of waiting", Below(1.0)),
+
+    recorded("compile", "s", "compile_debug", "what 40 mixed operators add to a build", Below(3.0)),
+    recorded("compile", "s", "compile_release", "the same with optimizations", Below(10.0)),
 ];

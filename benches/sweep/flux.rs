@@ -171,7 +171,7 @@ cases! { flux, up = many::<X>(n), s = streamed::<X>(n), n;
     flat_map_sequential_concurrent(8, Mono::just) => s.map(ready).buffered(8);
     flat_map_sequential_delay_error(256, Mono::just);
     flat_map_iter(Some) => s.flat_map(single);
-    switch_map(Mono::just); switch_on_next = up.map(Mono::just).switch_on_next();
+    switch_map(Mono::just).last(); switch_on_next = up.map(Mono::just).switch_on_next().last();
     expand = Flux::just(X::new(0)).expand(successor(n));
     expand_deep = Flux::just(X::new(0)).expand_deep(successor(n));
     concat_all = up.map(Mono::just).concat_all() => s.map(single).flatten();

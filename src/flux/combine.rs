@@ -1,4 +1,5 @@
 use crate::operator::combine::many::{self, Inputs};
+use crate::operator::combine::race;
 use crate::operator::combine::{self, Merge, ZipWith, other};
 use crate::operator::conduct::trigger;
 use crate::operator::sequence::{Concat, Prelude, sequel};
@@ -180,7 +181,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     #[doc(alias("race", "amb"))]
     pub fn or(self, other: impl IntoFlux<Item = T>) -> Flux<T, impl Publisher<T>> {
-        many::first_with_signal(Inputs::pair(self, other))
+        race::first_with_signal(Inputs::pair(self, other))
     }
 
     /// Pairs the items of this and `other` that are alive at the same time. An item lives until the source that

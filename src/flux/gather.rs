@@ -1,5 +1,6 @@
 use crate::error::Result;
 use crate::operator::combine::many::{self, Inputs};
+use crate::operator::combine::race;
 use crate::operator::combine::{Merge, merge_priority};
 use crate::operator::flatten::rules::delay_errors;
 use crate::operator::sequence::List;
@@ -219,7 +220,7 @@ impl<T: Send + 'static> Flux<T> {
         sources: impl IntoIterator<Item: IntoFlux<Item = T>>,
         compare: impl FnMut(&T, &T) -> Ordering + Shareable,
     ) -> Self {
-        merge_priority(boxed(sources), compare)
+        merge_priority(Inputs::of(sources), compare)
     }
 
     /// Like [`merge_priority_by`](Self::merge_priority_by), but errors wait for the end.
@@ -254,7 +255,7 @@ impl<T: Send + 'static> Flux<T> {
     /// ```
     #[doc(alias("firstWithSignal", "amb", "race"))]
     pub fn first_with_signal(sources: impl IntoIterator<Item: IntoFlux<Item = T>>) -> Self {
-        many::first_with_signal(Inputs::of(sources))
+        race::first_with_signal(Inputs::of(sources))
     }
 
     /// Mirrors the first of `sources` to emit an item, and cancels the others. If none does, it fails with
@@ -274,7 +275,7 @@ impl<T: Send + 'static> Flux<T> {
     /// ```
     #[doc(alias("firstWithValue", "select_ok"))]
     pub fn first_with_value(sources: impl IntoIterator<Item: IntoFlux<Item = T>>) -> Self {
-        many::first_with_value(Inputs::of(sources))
+        race::first_with_value(Inputs::of(sources))
     }
 }
 

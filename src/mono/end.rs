@@ -152,6 +152,8 @@ impl<T: Send + 'static, P: Publisher<T>> IntoFuture for Mono<T, P> {
 
     #[inline]
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(end::required_value(self))
+        // Allocating first lets the future be built in place.
+        let future = Box::write(Box::new_uninit(), end::required_value(self));
+        Box::into_pin(future)
     }
 }

@@ -79,12 +79,17 @@ impl<T: Send + 'static> Publisher<T> for Boxed<T> {
 
     #[inline(always)]
     fn subscribe(self, scope: &mut Scope<'_>) -> BoxSource<T> {
-        match self.0 {
-            Recipe::Just(value, _) => BoxSource::Ready(Some(value.into_inner())),
-            Recipe::Empty => BoxSource::Ready(None),
+        // Taken apart and rebuilt, so that a ready value does not share the memory that a call returns in.
+        let started = match self.0 {
+            Recipe::Just(value, _) => return BoxSource::Ready(Some(value.into_inner())),
+            Recipe::Empty => return BoxSource::Ready(None),
             Recipe::Never => BoxSource::new(Never(PhantomData)),
             Recipe::Failed(error) => BoxSource::failed(error),
             Recipe::Erased(erased) => erased.subscribe_erased(scope),
+        };
+        match started {
+            BoxSource::Ready(item) => BoxSource::Ready(item),
+            BoxSource::Erased(source) => BoxSource::Erased(source),
         }
     }
 

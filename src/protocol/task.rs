@@ -40,7 +40,8 @@ pub struct Task {
     state: Mutex<State>,
     /// The number of the newest runner. Written under the lock; a running job reads it to stop early.
     lease: AtomicU32,
-    span: Span,
+    /// Boxed, since most tasks have none.
+    span: Option<Box<Span>>,
 }
 
 struct State {
@@ -53,7 +54,8 @@ struct State {
 impl Task {
     pub fn new(job: impl Job) -> Arc<Self> {
         let state = State { job: Some(Box::pin(job)), current: None };
-        Arc::new(Self { state: Mutex::new(state), lease: AtomicU32::new(0), span: Span::current() })
+        let span = Some(Span::current()).filter(|span| !span.is_none()).map(Box::new);
+        Arc::new(Self { state: Mutex::new(state), lease: AtomicU32::new(0), span })
     }
 
     /// Runs the task on `executor` from now on, without a home.
@@ -92,7 +94,7 @@ impl Task {
     }
 
     fn retire(&self, mut job: Pin<Box<dyn Job>>, last_word: impl Fn(Pin<&mut dyn Job>)) {
-        let _span = self.span.enter();
+        let _span = self.span.as_deref().map(Span::enter);
         if panics(|| last_word(job.as_mut())) {
             panics(|| last_word(job.as_mut()));
         }
@@ -195,8 +197,9 @@ impl Runner {
 
     fn run(&self, mut job: Pin<Box<dyn Job>>, waker: &Waker) {
         let tally = Tally::of_task(self);
-        let polled =
-            self.task.span.in_scope(|| catch_unwind(AssertUnwindSafe(|| job.as_mut().poll(tally.turn(waker)))));
+        let span = self.task.span.as_deref().map(Span::enter);
+        let polled = catch_unwind(AssertUnwindSafe(|| job.as_mut().poll(tally.turn(waker))));
+        drop(span);
         let failure = match polled {
             Ok(Poll::Ready(())) => None,
             Err(panic) => Some(Error::from_panic(panic)),

@@ -86,3 +86,27 @@ fn a_timer_works_without_a_runtime_and_outlives_the_one_it_began_on() {
     one_thread_runtime().block_on(async { drop(futures::poll!(&mut delayed)) });
     assert_eq!(guarded(|| futures::executor::block_on(delayed)).unwrap(), 7);
 }
+
+/// Items that take a while each, on the caller's thread, and so never let the pipeline wait.
+fn slow_items() -> Flux<u64> {
+    Flux::range(0, 1000).do_on_next(|_| std::thread::sleep(Duration::from_millis(2))).boxed()
+}
+
+#[test]
+fn a_slow_upstream_that_never_waits_is_still_cut_by_time() {
+    let first = slow_items().buffer_timeout(100, Duration::from_millis(10)).block_first().unwrap();
+    assert!(first.len() <= 7, "{first:?}");
+}
+
+#[test]
+fn a_slow_consumer_of_ready_items_is_still_stopped_by_time() {
+    let limited = Flux::range(0, 1000).take_for(Duration::from_millis(10));
+    let taken = limited.do_on_next(|_| std::thread::sleep(Duration::from_millis(2))).count().block().unwrap();
+    assert!(taken <= 6, "{taken}");
+}
+
+#[test]
+fn a_lifetime_that_is_over_at_once_meets_no_later_item() {
+    let pairs = Flux::range(0, 3).join(Flux::range(0, 3), |_| Mono::just(()), |_| Mono::<()>::never());
+    assert_eq!(pairs.collect_list().block().unwrap(), []);
+}

@@ -32,31 +32,46 @@ const PATIENCE_SUBSCRIBED: Duration = Duration::from_secs(60);
 /// How long items may be gathered, from an upstream that never waits, before their lanes get them.
 const GATHERING: Duration = Duration::from_millis(1);
 
+const UNSORTED_ITEMS: usize = PREFETCH;
+
 /// The writing ends of the open lanes. Items are handed over in batches, since each handover takes a lock.
 pub struct Lanes<T> {
-    writers: Slab<(Arc<Lane<T>>, VecDeque<T>)>,
+    writers: Slab<(Arc<Lane<T>>, Vec<T>)>,
+    /// Items and their lanes. Finding a lane and writing to it are apart, so that the processor can overlap lookups.
+    unsorted: Vec<(usize, T)>,
     dirty: Vec<usize>,
     gathered: usize,
-    closed_one: bool,
+    should_flush: bool,
     traffic: Arc<Traffic>,
 }
 
 impl<T: Send + 'static> Lanes<T> {
     pub fn open(&mut self) -> (usize, LaneItems<T>) {
         let (lane, items) = Lane::open(self.traffic.clone());
-        (self.writers.insert((lane, VecDeque::new())), items)
+        (self.writers.insert((lane, Vec::new())), items)
     }
 }
 
 impl<T> Lanes<T> {
     #[inline]
     pub fn push(&mut self, lane: usize, item: T) {
-        let gathered = &mut self.writers[lane].1;
-        if gathered.is_empty() {
-            self.dirty.push(lane);
+        self.unsorted.push((lane, item));
+        if self.unsorted.len() == UNSORTED_ITEMS {
+            self.sort();
         }
-        gathered.push_back(item);
-        self.gathered += 1;
+    }
+
+    #[inline(never)]
+    fn sort(&mut self) {
+        self.gathered += self.unsorted.len();
+        for (lane, item) in self.unsorted.drain(..) {
+            let gathered = &mut self.writers[lane].1;
+            if gathered.is_empty() {
+                self.dirty.push(lane);
+            }
+            gathered.push(item);
+        }
+        self.should_flush |= self.gathered >= (PREFETCH * self.writers.len()).min(HELD_ITEMS / 16);
     }
 
     #[inline]
@@ -65,24 +80,22 @@ impl<T> Lanes<T> {
     }
 
     pub fn close(&mut self, lane: usize) {
+        self.sort();
         let (lane, mut items) = self.writers.remove(lane);
         lane.deliver(&mut items, Some(Ok(())));
-        self.closed_one = true;
-    }
-
-    #[inline]
-    fn should_flush(&self) -> bool {
-        self.closed_one || self.gathered >= (PREFETCH * self.writers.len()).min(HELD_ITEMS / 16)
+        self.should_flush = true;
     }
 
     fn flush(&mut self) {
-        (self.gathered, self.closed_one) = (0, false);
+        self.sort();
+        (self.gathered, self.should_flush) = (0, false);
         for index in self.dirty.drain(..) {
             self.writers.get_mut(index).into_iter().for_each(|(lane, items)| lane.deliver(items, None));
         }
     }
 
     fn end_all(&mut self, end: &Result<()>) {
+        self.sort();
         self.writers.drain().for_each(|(lane, mut items)| lane.deliver(&mut items, Some(end.clone())));
     }
 }
@@ -105,11 +118,11 @@ where
     R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
 {
     let subscribe = move |scope: &mut Scope<'_>| {
-        let (writers, dirty, traffic) = Default::default();
+        let (writers, unsorted, dirty, traffic) = Default::default();
         Outer(Some(Demux {
             upstream: Some(Box::pin(detach(upstream.0, scope, PREFETCH))),
             route: make(),
-            lanes: Lanes { writers, dirty, gathered: 0, closed_one: false, traffic },
+            lanes: Lanes { writers, unsorted, dirty, gathered: 0, should_flush: false, traffic },
             opened: VecDeque::new(),
             end: None,
             gathering_since: None,
@@ -157,7 +170,7 @@ impl<S: Source, T, U, R: FnMut(S::Item, &mut Lanes<T>) -> Option<U>> Demux<S, T,
                         opened.push_back(lane);
                         Break(())
                     }
-                    None if lanes.should_flush() => Break(()),
+                    None if lanes.should_flush => Break(()),
                     None => Continue(()),
                 },
             ),

@@ -11,20 +11,21 @@ const RESERVED_ITEMS: usize = 1024;
 /// One open batch.
 pub trait Batch<T>: Send + 'static {
     type Out: Send + 'static;
-    /// Whether it keeps its items until it closes.
-    const GATHERS: bool;
 
     /// `id` is new for each batch; `size` is how many items it is likely to get.
     fn open(id: u64, size: usize, out: &mut VecDeque<Self::Out>) -> Self;
     fn push(&mut self, item: T, out: &mut VecDeque<Self::Out>);
     fn close(self, out: &mut VecDeque<Self::Out>);
+    fn length(&self) -> usize;
+
+    /// Whether `push` would neither allocate nor emit.
+    fn has_room(&self) -> bool;
 }
 
 pub struct Buffer<T>(Vec<T>);
 
 impl<T: Send + 'static> Batch<T> for Buffer<T> {
     type Out = Vec<T>;
-    const GATHERS: bool = true;
 
     #[inline]
     fn open(_: u64, size: usize, _: &mut VecDeque<Vec<T>>) -> Self {
@@ -42,6 +43,16 @@ impl<T: Send + 'static> Batch<T> for Buffer<T> {
             out.push_back(self.0);
         }
     }
+
+    #[inline]
+    fn length(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
+    fn has_room(&self) -> bool {
+        self.0.len() != self.0.capacity()
+    }
 }
 
 /// What happens to the windows of a stream; [`windows`] makes a `Flux` of each.
@@ -51,24 +62,37 @@ pub enum Cut<K, T> {
     Close(u64),
 }
 
-pub struct Window(u64);
+pub struct Window {
+    id: u64,
+    length: usize,
+}
 
 impl<T: Send + 'static> Batch<T> for Window {
     type Out = Cut<(), T>;
-    const GATHERS: bool = false;
 
     fn open(id: u64, _: usize, out: &mut VecDeque<Self::Out>) -> Self {
         out.push_back(Cut::Open(id, ()));
-        Self(id)
+        Self { id, length: 0 }
     }
 
     #[inline]
     fn push(&mut self, item: T, out: &mut VecDeque<Self::Out>) {
-        out.push_back(Cut::Item(self.0, item));
+        self.length += 1;
+        out.push_back(Cut::Item(self.id, item));
     }
 
     fn close(self, out: &mut VecDeque<Self::Out>) {
-        out.push_back(Cut::Close(self.0));
+        out.push_back(Cut::Close(self.id));
+    }
+
+    #[inline]
+    fn length(&self) -> usize {
+        self.length
+    }
+
+    #[inline]
+    fn has_room(&self) -> bool {
+        false
     }
 }
 

@@ -6,6 +6,7 @@ use crate::operator::thread::Local;
 use crate::protocol::{Publisher, Scope, Sink, Source, Stop, Turn};
 use crate::sync::{AtomicBool, AtomicUsize, AtomicWaker, Mutex, Ordering::*};
 use std::collections::VecDeque;
+use std::mem::{replace, swap, take};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Poll, Waker, ready};
@@ -88,12 +89,12 @@ impl<T> Lane<T> {
     }
 
     /// Hands over `items`, and the end if it has come.
-    pub fn deliver(&self, items: &mut VecDeque<T>, end: Option<Result<()>>) {
+    pub fn deliver(&self, items: &mut Vec<T>, end: Option<Result<()>>) {
         let waker = self.change(|state| {
             match state.dropped {
                 true => {}
-                false if state.items.is_empty() => std::mem::swap(&mut state.items, items),
-                false => state.items.append(items),
+                false if state.items.is_empty() => *items = replace(&mut state.items, take(items).into()).into(),
+                false => state.items.extend(items.drain(..)),
             }
             state.end = end;
             state.waker.take()
@@ -132,11 +133,11 @@ impl<T> Reader<T> {
         ready!(turn.poll_step());
         let (end, was_starving) = lane.change(|state| {
             match state.items.len() {
-                ..=ITEMS_PER_TAKE => std::mem::swap(taken, &mut state.items),
+                ..=ITEMS_PER_TAKE => swap(taken, &mut state.items),
                 _ => taken.extend(state.items.drain(..ITEMS_PER_TAKE)),
             }
             let waker = (taken.is_empty() && state.end.is_none()).then(|| turn.waker().clone());
-            (state.end.clone(), std::mem::replace(&mut state.waker, waker).is_some())
+            (state.end.clone(), replace(&mut state.waker, waker).is_some())
         });
         // The driver is often this very task, which would spin if it heard the same news again.
         if !was_starving {
@@ -178,7 +179,7 @@ impl<T> Drop for Reader<T> {
                 self.lane.cancelled.store(true, Relaxed);
                 self.lane.traffic.any_cancelled.store(true, Release);
             }
-            (state.waker.take(), std::mem::take(&mut state.items))
+            (state.waker.take(), take(&mut state.items))
         });
         self.lane.traffic.driver.wake();
     }

@@ -1,12 +1,12 @@
 //! Cuts that leave at most one batch open.
 
 use super::Batch;
-use crate::operator::conduct::{Desk, Event, Quiet, Upstream, conduct};
+use crate::operator::conduct::{Desk, Event, Rule, Upstream, conduct_rule};
 use crate::protocol::{Flux, Operator, Shareable};
 use std::time::Duration;
 
 /// Where an item goes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     Inside,
     /// In the open batch, which then closes.
@@ -46,18 +46,17 @@ impl Limits {
     }
 }
 
-struct Tumbler<B> {
+struct Tumbler<B, F> {
     limits: Limits,
+    size: usize,
+    place_of: F,
     batch: Option<B>,
     opened: u64,
-    /// Items in the open batch, or else in the last.
-    length: usize,
+    last_length: usize,
 }
 
-impl<B> Tumbler<B> {
-    /// Out of line, to keep the path of an item short.
-    #[inline(never)]
-    fn open<T>(&mut self, desk: &mut Desk<B::Out, ()>)
+impl<B, F> Tumbler<B, F> {
+    fn open<T>(&mut self, desk: &mut Desk<B::Out, ()>) -> B
     where
         B: Batch<T>,
     {
@@ -68,25 +67,51 @@ impl<B> Tumbler<B> {
             Some(age) => desk.set_timer_soon(age),
             None => {}
         }
-        self.batch = Some(B::open(self.opened, std::mem::take(&mut self.length), &mut desk.waiting));
+        B::open(self.opened, self.last_length, &mut desk.waiting)
     }
 
     fn cut<T>(&mut self, desk: &mut Desk<B::Out, ()>)
     where
         B: Batch<T>,
     {
-        self.batch.take().into_iter().for_each(|batch| batch.close(&mut desk.waiting));
+        if let Some(batch) = self.batch.take() {
+            self.last_length = batch.length();
+            batch.close(&mut desk.waiting);
+        }
         desk.set_timer_at(None);
         if self.limits.always_open {
-            self.open(desk);
+            self.batch = Some(self.open(desk));
         }
     }
 
-    /// Handles any event but an item.
-    fn react<T>(&mut self, event: Event<T, ()>, desk: &mut Desk<B::Out, ()>)
+    /// Out of line, to keep the path of a gathered item short.
+    #[cold]
+    #[inline(never)]
+    fn put<T>(&mut self, item: T, place: Place, desk: &mut Desk<B::Out, ()>)
     where
         B: Batch<T>,
     {
+        if place == Place::First {
+            self.cut(desk);
+        }
+        if self.batch.is_none() {
+            self.batch = Some(self.open(desk));
+        }
+        let batch = self.batch.as_mut().expect("opened above");
+        if place != Place::Separator {
+            batch.push(item, &mut desk.waiting);
+        }
+        if matches!(place, Place::Last | Place::Separator) || batch.length() == self.size {
+            self.cut(desk);
+        }
+    }
+}
+
+impl<T, B: Batch<T>, F: FnMut(&T) -> Place + Send + 'static> Rule<T, B::Out, ()> for Tumbler<B, F> {
+    /// The open batch, and the length from which its next item is its last.
+    type Hand = (Option<B>, usize);
+
+    fn on_event(&mut self, event: Event<T, ()>, desk: &mut Desk<B::Out, ()>) {
         match event {
             // A slow consumer would otherwise find each window expired, and never get an item.
             Event::Timer if !desk.upstream_was_read => self.limits.age.into_iter().for_each(|age| desk.set_timer(age)),
@@ -95,6 +120,33 @@ impl<B> Tumbler<B> {
                 self.limits.always_open = false;
                 self.cut(desk);
                 desk.complete();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn pick_up(&mut self) -> Self::Hand {
+        (self.batch.take(), self.size - 1)
+    }
+
+    #[inline(always)]
+    fn put_down(&mut self, (batch, _): Self::Hand) {
+        self.batch = batch;
+    }
+
+    #[inline(always)]
+    fn on_item(&mut self, (batch, nearly_full): &mut Self::Hand, item: T, desk: &mut Desk<B::Out, ()>) -> bool {
+        let place = (self.place_of)(&item);
+        match batch {
+            Some(open) if place == Place::Inside && open.length() < *nearly_full && open.has_room() => {
+                open.push(item, &mut desk.waiting);
+                false
+            }
+            _ => {
+                self.batch = batch.take();
+                self.put(item, place, desk);
+                *batch = self.batch.take();
+                true
             }
         }
     }
@@ -135,36 +187,14 @@ fn tumble<T: Send + 'static, B: Batch<T>, F: FnMut(&T) -> Place + Send + 'static
 ) -> impl Operator<T, Out = B::Out> {
     let upstream =
         if limits.age.is_some() || limits.boundary.is_some() { Upstream::Detached } else { Upstream::Inline };
-    conduct(upstream, move |desk, _| {
+    conduct_rule(upstream, move |desk, _| {
         limits.boundary.take().into_iter().for_each(|boundary| _ = desk.watch(boundary));
         // Items count as having come when they are ready, so the next timed batch fills while the consumer is busy.
         desk.read_ahead = limits.age.is_some().into();
-        let (mut place_of, size) = (make_placer(), limits.size.unwrap_or(usize::MAX));
-        let mut tumbler = Tumbler::<B> { limits, batch: None, opened: 0, length: 0 };
+        let size = limits.size.unwrap_or(usize::MAX);
+        let mut tumbler =
+            Tumbler::<B, F> { limits, size, place_of: make_placer(), batch: None, opened: 0, last_length: 0 };
         tumbler.cut(desk);
-        #[inline(always)]
-        move |event, desk: &mut Desk<B::Out, ()>| {
-            let Event::Item(item) = event else {
-                tumbler.react(event, desk);
-                return Quiet(false);
-            };
-            let place = place_of(&item);
-            if matches!(place, Place::First) {
-                tumbler.cut(desk);
-            }
-            let was_open = tumbler.batch.is_some();
-            if !was_open {
-                tumbler.open(desk);
-            }
-            if let Some(batch) = tumbler.batch.as_mut().filter(|_| !matches!(place, Place::Separator)) {
-                batch.push(item, &mut desk.waiting);
-                tumbler.length += 1;
-            }
-            let closes = matches!(place, Place::Last | Place::Separator) || tumbler.length == size;
-            if closes {
-                tumbler.cut(desk);
-            }
-            Quiet(B::GATHERS && was_open && !closes && matches!(place, Place::Inside))
-        }
+        tumbler
     })
 }

@@ -1,6 +1,6 @@
 //! One input of an operator that needs an item from each.
 
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::operator::flatten::PREFETCH;
 use crate::operator::thread::Local;
 use crate::protocol::{Source, Turn, fill};
@@ -14,38 +14,33 @@ use std::task::{Poll, ready};
 pub struct Input<S: Source> {
     #[pin]
     source: Option<Local<S>>,
-    /// Apart from `rest`, so that inputs that keep in step allocate nothing.
+    /// Apart from `rest`, so that inputs that keep in step are small and allocate nothing.
     head: Option<S::Item>,
-    rest: VecDeque<S::Item>,
+    #[expect(clippy::box_collection, reason = "a subscription is moved several times before it runs")]
+    rest: Option<Box<VecDeque<S::Item>>>,
     failure: Option<Error>,
 }
 
 impl<S: Source> Input<S> {
     #[inline]
     pub fn new(source: Local<S>) -> Self {
-        Self { source: Some(source), head: None, rest: VecDeque::new(), failure: None }
+        Self { source: Some(source), head: None, rest: None, failure: None }
     }
 
     #[inline]
-    pub fn peek(&self) -> Option<&S::Item> {
-        self.head.as_ref()
+    pub fn has_item(&self) -> bool {
+        self.head.is_some()
     }
 
     #[inline]
     pub fn pop(self: Pin<&mut Self>) -> Option<S::Item> {
         let this = self.project();
-        std::mem::replace(this.head, this.rest.pop_front())
+        std::mem::replace(this.head, this.rest.as_mut().and_then(|rest| rest.pop_front()))
     }
 
     #[inline]
     pub fn is_exhausted(&self) -> bool {
         self.source.is_none() && self.head.is_none()
-    }
-
-    /// How the source ended, once no item of it is left.
-    #[inline]
-    pub fn end(&self) -> Option<Result<()>> {
-        self.is_exhausted().then(|| self.failure.clone().map_or(Ok(()), Err))
     }
 
     /// The source's error, even if items are left.
@@ -65,7 +60,7 @@ impl<S: Source> Input<S> {
     /// Reads up to the prefetch, which also brings an end or an error to light while another input is waited for.
     pub fn read_ahead(mut self: Pin<&mut Self>, turn: Turn<'_>) {
         turn.aside(|| {
-            while self.rest.len() + 1 < PREFETCH {
+            while self.rest.as_ref().map_or(0, |rest| rest.len()) + 1 < PREFETCH {
                 if self.as_mut().read(turn).is_pending() {
                     return;
                 }
@@ -99,7 +94,7 @@ impl<S: Source> Input<S> {
         }
         match this.head {
             None => *this.head = item,
-            Some(_) => this.rest.extend(item),
+            Some(_) => this.rest.get_or_insert_default().extend(item),
         }
         Poll::Ready(())
     }

@@ -1,16 +1,22 @@
 //! Rules over any number of inputs of one type.
 
 use super::subscribe_all;
-use crate::error::{Error, ErrorKind, Result};
-use crate::operator::conduct::{Desk, Event, SideId, Upstream, conduct};
+use super::tournament::Tournament;
+use crate::operator::conduct::{Desk, Event, SideId, Sides, Upstream, conduct};
 use crate::operator::flatten::PREFETCH;
-use crate::protocol::{Flux, IntoFlux, Shareable};
+use crate::protocol::{Flux, IntoFlux, Scope, Shareable};
 use std::cmp::Ordering;
 use std::collections::VecDeque;
 
 pub struct Inputs<T> {
     list: Vec<Flux<T>>,
     follows_first: bool,
+}
+
+impl<T> Clone for Inputs<T> {
+    fn clone(&self) -> Self {
+        Self { list: self.list.clone(), ..*self }
+    }
 }
 
 impl<T: Send + 'static> Inputs<T> {
@@ -23,12 +29,14 @@ impl<T: Send + 'static> Inputs<T> {
         Self { list: vec![upstream.into_flux().boxed(), other.into_flux().boxed()], follows_first: true }
     }
 
-    /// The same inputs, with each error as a last item.
-    pub fn results(self) -> Inputs<Result<T>> {
-        Inputs {
-            list: self.list.into_iter().map(|input| input.results().boxed()).collect(),
-            follows_first: self.follows_first,
-        }
+    pub(super) fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    pub(super) fn subscribe(self, scope: &mut Scope<'_>) -> Sides<T> {
+        let mut sides = Sides::default();
+        subscribe_all(self.list, self.follows_first, scope).for_each(|input| _ = sides.add(input.into_boxed(), true));
+        sides
     }
 
     /// Runs the rule that `make` gives for this many inputs. It gets their items, and `None` when one completes.
@@ -36,10 +44,9 @@ impl<T: Send + 'static> Inputs<T> {
     where
         R: FnMut(SideId, Option<T>, &mut Desk<U, T>) + Send + 'static,
     {
-        let Self { list, follows_first } = self;
         let operator = conduct(Upstream::Inline, move |desk, scope| {
-            let mut rule = make(list.len());
-            subscribe_all(list, follows_first, scope).for_each(|input| _ = desk.sides.add(input.into_boxed(), true));
+            let mut rule = make(self.count());
+            desk.sides = self.subscribe(scope);
             move |event: Event<(), T>, desk: &mut Desk<U, T>| {
                 match event {
                     Event::SideItem(id, item) => rule(id, Some(item), desk),
@@ -93,10 +100,9 @@ impl<T: Send + 'static> Queues<T> {
         Some(item)
     }
 
-    /// The input whose first item is least; the earliest on a tie.
-    fn least(&self, compare: &mut impl FnMut(&T, &T) -> Ordering) -> Option<usize> {
-        let heads = self.items.iter().enumerate().filter_map(|(index, items)| Some((index, items.front()?)));
-        heads.min_by(|(_, a), (_, b)| compare(a, b)).map(|(index, _)| index)
+    /// Tells `ranking` that the first item of an input may have changed.
+    fn rank(&self, index: usize, ranking: &mut Tournament, compare: &mut impl FnMut(&T, &T) -> Ordering) {
+        ranking.replay(index, !self.items[index].is_empty(), |a, b| compare(&self.items[a][0], &self.items[b][0]));
     }
 }
 
@@ -138,55 +144,17 @@ pub fn merge_comparing<T: Send + 'static>(
     mut compare: impl FnMut(&T, &T) -> Ordering + Shareable,
 ) -> Flux<T> {
     inputs.run(|count| {
-        let mut queues = Queues::new(count);
+        let (mut queues, mut ranking) = (Queues::new(count), Tournament::of(count));
         move |id: SideId, item, desk: &mut Desk<T, T>| {
             queues.record(id.index, item, desk);
-            while queues.awaited == 0
-                && let Some(item) = queues.least(&mut compare).and_then(|index| queues.pop(index, desk))
-            {
-                desk.emit(item);
+            if queues.items[id.index].len() == 1 {
+                queues.rank(id.index, &mut ranking, &mut compare);
+            }
+            while let Some(index) = ranking.least().filter(|_| queues.awaited == 0) {
+                let least = queues.pop(index, desk);
+                desk.waiting.extend(least);
+                queues.rank(index, &mut ranking, &mut compare);
             }
         }
     })
-}
-
-pub fn first_with_signal<T: Send + 'static>(inputs: Inputs<T>) -> Flux<T> {
-    inputs.run(|_| {
-        let mut decided = false;
-        move |id, item: Option<T>, desk: &mut Desk<T, T>| {
-            if !std::mem::replace(&mut decided, true) {
-                desk.sides.cancel_all_but(id);
-            }
-            desk.waiting.extend(item);
-        }
-    })
-}
-
-pub fn first_with_value<T: Send + 'static>(inputs: Inputs<T>) -> Flux<T> {
-    if inputs.list.is_empty() {
-        return Flux::error(no_value(Vec::new()));
-    }
-    inputs.results().run(|_| {
-        let (mut decided, mut errors) = (false, Vec::new());
-        move |id, item, desk: &mut Desk<T, Result<T>>| match item {
-            Some(Ok(item)) => {
-                if !std::mem::replace(&mut decided, true) {
-                    desk.sides.cancel_all_but(id);
-                }
-                desk.emit(item);
-            }
-            Some(Err(error)) if decided => desk.end(Err(error)),
-            Some(Err(error)) => errors.push(error),
-            None if !decided && desk.sides.is_empty() => desk.end(Err(no_value(std::mem::take(&mut errors)))),
-            None => {}
-        }
-    })
-}
-
-fn no_value(errors: Vec<Error>) -> Error {
-    const WHY: &str = "every source ended without a value";
-    match Error::all_of(errors) {
-        Ok(()) => Error::of_kind(ErrorKind::NoSuchElement, WHY),
-        Err(cause) => Error::caused_by(ErrorKind::NoSuchElement, WHY, cause),
-    }
 }

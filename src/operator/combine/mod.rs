@@ -6,12 +6,13 @@ pub mod many;
 mod merge;
 pub mod other;
 mod priority;
+pub mod race;
+mod tournament;
 mod zip;
-
-pub use priority::merge_priority;
 
 pub use join::{group_join, join};
 pub use merge::Merge;
+pub use priority::merge_priority;
 pub use zip::ZipWith;
 
 use crate::operator::flatten::PREFETCH;

@@ -40,7 +40,7 @@ pub struct Zip<A: Source, B: Source> {
 impl<A: Source, B: Source> Zip<A, B> {
     #[inline]
     fn is_paired(&self) -> bool {
-        self.left.peek().is_some() && self.right.peek().is_some()
+        self.left.has_item() && self.right.has_item()
     }
 
     fn failure(&self) -> Option<&Error> {
@@ -52,7 +52,7 @@ impl<A: Source, B: Source> Zip<A, B> {
     fn end(&self) -> Option<Stop> {
         match self.failure() {
             Some(error) => Some(Stop::Failed(error.clone())),
-            None => self.left.end().or(self.right.end()).map(Stop::from),
+            None => (self.left.is_exhausted() || self.right.is_exhausted()).then_some(Stop::Complete),
         }
     }
 

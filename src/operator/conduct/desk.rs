@@ -20,26 +20,6 @@ pub enum Event<T, V> {
     Timer,
 }
 
-/// What a rule returns: nothing, or [`Quiet`].
-pub trait Reply {
-    #[inline]
-    fn is_quiet(&self) -> bool {
-        false
-    }
-}
-
-impl Reply for () {}
-
-/// Whether the rule has left the desk as it was, so that the next item can follow without a look at it.
-pub struct Quiet(pub bool);
-
-impl Reply for Quiet {
-    #[inline]
-    fn is_quiet(&self) -> bool {
-        self.0
-    }
-}
-
 /// The controls of an operator that emits `U`s and whose side inputs emit `V`s.
 ///
 /// An input is read when the consumer asks and no item is waiting, unless it is *eager*; then the rule itself must

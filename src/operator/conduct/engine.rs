@@ -1,9 +1,8 @@
 //! Feeds a rule its events.
 
-use super::desk::Reply;
 use super::pace::Pace;
 use super::run::Run;
-use super::{Desk, Event};
+use super::{Desk, Event, Rule};
 use crate::operator::thread::{Local, detach_from_timer};
 use crate::operator::time::timer::{Timer, deadline};
 use crate::protocol::{Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn};
@@ -29,13 +28,22 @@ pub enum Upstream {
 
 /// The operator that runs the rule made by `make`, which is called just before the upstream is subscribed to.
 #[inline]
-pub fn conduct<T: Send + 'static, U: Send + 'static, V: Send + 'static, R, Q: Reply>(
+pub fn conduct<T: Send + 'static, U: Send + 'static, V: Send + 'static, R>(
     upstream: Upstream,
     make: impl FnOnce(&mut Desk<U, V>, &mut Scope<'_>) -> R + Shareable,
 ) -> impl Operator<T, Out = U>
 where
-    R: FnMut(Event<T, V>, &mut Desk<U, V>) -> Q + Send + 'static,
+    R: FnMut(Event<T, V>, &mut Desk<U, V>) + Send + 'static,
 {
+    conduct_rule(upstream, make)
+}
+
+/// [`conduct`] for a rule that is more than a closure.
+#[inline]
+pub fn conduct_rule<T: Send + 'static, U: Send + 'static, V: Send + 'static, R: Rule<T, U, V>>(
+    upstream: Upstream,
+    make: impl FnOnce(&mut Desk<U, V>, &mut Scope<'_>) -> R + Shareable,
+) -> impl Operator<T, Out = U> {
     Conducted { upstream, make, desk: PhantomData }
 }
 
@@ -51,10 +59,10 @@ impl<M: Clone, U, V> Clone for Conducted<M, U, V> {
     }
 }
 
-impl<T: Send + 'static, U: Send + 'static, V: Send + 'static, R, Q: Reply, M> Operator<T> for Conducted<M, U, V>
+impl<T: Send + 'static, U: Send + 'static, V: Send + 'static, R, M> Operator<T> for Conducted<M, U, V>
 where
     M: FnOnce(&mut Desk<U, V>, &mut Scope<'_>) -> R + Shareable,
-    R: FnMut(Event<T, V>, &mut Desk<U, V>) -> Q + Send + 'static,
+    R: Rule<T, U, V>,
 {
     type Out = U;
     type Source<S: Source<Item = T>> = Conductor<S, R, U, V>;
@@ -106,9 +114,9 @@ enum Read {
     ConsumerPaused,
 }
 
-impl<S: Source, U: Send + 'static, V: Send + 'static, R, Q: Reply> Conductor<S, R, U, V>
+impl<S: Source, U: Send + 'static, V: Send + 'static, R> Conductor<S, R, U, V>
 where
-    R: FnMut(Event<S::Item, V>, &mut Desk<U, V>) -> Q,
+    R: Rule<S::Item, U, V>,
 {
     /// Handles events until everything waits, the operator ends or, if the consumer is asking, an item is waiting.
     /// Breaks if the consumer pauses. Its sink is erased, so that the upstream is compiled once.
@@ -181,7 +189,7 @@ where
         let this = self.project();
         let Some(rule) = this.rule else { return };
         this.desk.fired = this.desk.due.take();
-        rule(Event::Timer, this.desk);
+        rule.on_event(Event::Timer, this.desk);
         this.desk.fired = None;
     }
 
@@ -193,9 +201,9 @@ where
             return false;
         }
         match desk.sides.next_signal(desk.is_asked || desk.eager_sides, turn) {
-            Some((id, Some(Ok(item)))) => _ = rule(Event::SideItem(id, item), desk),
+            Some((id, Some(Ok(item)))) => rule.on_event(Event::SideItem(id, item), desk),
             Some((_, Some(Err(error)))) => desk.end(Err(error)),
-            Some((id, None)) => _ = rule(Event::SideComplete(id), desk),
+            Some((id, None)) => rule.on_event(Event::SideComplete(id), desk),
             None => return false,
         }
         *this.side_signals += 1;
@@ -218,7 +226,9 @@ where
         }
         desk.upstream_was_read = true;
         let mut run = Run::new(this.pace);
-        let polled = upstream.poll_drain(turn, &mut run.feeding(rule, desk, sink));
+        let mut hand = rule.pick_up();
+        let polled = upstream.poll_drain(turn, &mut run.feeding(rule, &mut hand, desk, sink));
+        rule.put_down(hand);
         *this.upstream_waits = polled.is_pending() && turn.budget() > 0;
         *this.upstream_asked = !run.is_answered;
         match polled.map(Stop::into_end) {
@@ -226,7 +236,7 @@ where
                 this.upstream.set(None);
                 *this.upstream_asked = false;
                 match end {
-                    Ok(()) => _ = rule(Event::Complete, desk),
+                    Ok(()) => rule.on_event(Event::Complete, desk),
                     failure => desk.end(failure),
                 }
                 Read::Something
@@ -239,9 +249,9 @@ where
     }
 }
 
-impl<S: Source, U: Send + 'static, V: Send + 'static, R, Q: Reply> Source for Conductor<S, R, U, V>
+impl<S: Source, U: Send + 'static, V: Send + 'static, R> Source for Conductor<S, R, U, V>
 where
-    R: FnMut(Event<S::Item, V>, &mut Desk<U, V>) -> Q + Send + 'static,
+    R: Rule<S::Item, U, V>,
 {
     type Item = U;
 

@@ -4,12 +4,14 @@
 mod desk;
 mod engine;
 mod pace;
+mod rule;
 mod run;
 mod sides;
 
-pub use desk::{Desk, Event, Quiet};
-pub use engine::{Upstream, conduct};
-pub use sides::SideId;
+pub use desk::{Desk, Event};
+pub use engine::{Upstream, conduct, conduct_rule};
+pub use rule::Rule;
+pub use sides::{SideId, Sides};
 
 use crate::protocol::{Flux, IntoFlux};
 

@@ -1,8 +1,7 @@
 //! A run of items from the upstream, through the rule, to a consumer that is asking.
 
-use super::desk::Reply;
 use super::pace::{EMITTED_ITEM, MOST_ITEMS_UNSEEN, Pace};
-use super::{Desk, Event};
+use super::{Desk, Rule};
 use crate::protocol::Sink;
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -23,16 +22,17 @@ impl Run {
     }
     /// The sink that breaks as soon as anything else needs the engine's attention.
     #[inline]
-    pub fn feeding<T, U, V: Send + 'static, Q: Reply>(
+    pub fn feeding<T, U, V: Send + 'static, R: Rule<T, U, V>>(
         &mut self,
-        rule: &mut impl FnMut(Event<T, V>, &mut Desk<U, V>) -> Q,
+        rule: &mut R,
+        hand: &mut R::Hand,
         desk: &mut Desk<U, V>,
         consumer: &mut dyn Sink<U>,
     ) -> impl Sink<T> {
         #[inline(always)]
         move |item| {
             self.until_look -= 1;
-            if rule(Event::Item(item), desk).is_quiet() && self.until_look > 0 {
+            if !rule.on_item(hand, item, desk) && self.until_look > 0 {
                 return Continue(());
             }
             let is_answered = !desk.waiting.is_empty();

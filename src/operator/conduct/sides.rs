@@ -53,7 +53,7 @@ impl<V: Send + 'static> Sides<V> {
     }
 
     #[inline]
-    pub(super) fn has_runnable(&self) -> bool {
+    pub fn has_runnable(&self) -> bool {
         !self.runnable.is_empty()
     }
 
@@ -85,8 +85,10 @@ impl<V: Send + 'static> Sides<V> {
         self.runnable.clear();
     }
 
-    pub fn cancel_all_but(&mut self, id: SideId) {
-        self.sides.retain(|index, _| index == id.index);
+    pub fn take_and_cancel_others(&mut self, id: SideId) -> BoxSource<V> {
+        let side = self.sides.remove(id.index);
+        self.cancel_all();
+        side.source
     }
 
     /// A paused input is not read, but its work in flight goes on.
@@ -105,7 +107,7 @@ impl<V: Send + 'static> Sides<V> {
 
     /// Queues the inputs that were woken, and tells whether any are queued.
     #[inline]
-    pub(super) fn collect_woken(&mut self, turn: Turn<'_>) -> bool {
+    pub fn collect_woken(&mut self, turn: Turn<'_>) -> bool {
         if !self.is_empty() {
             self.wake_set.collect(turn.waker(), &mut self.woken);
         }
@@ -120,7 +122,7 @@ impl<V: Send + 'static> Sides<V> {
 
     /// The next signal of the first queued input, which stays first until it would wait. Without `unasked`, it stops
     /// at an input that has no request outstanding.
-    pub(super) fn next_signal(&mut self, unasked: bool, turn: Turn<'_>) -> Option<(SideId, Option<Result<V>>)> {
+    pub fn next_signal(&mut self, unasked: bool, turn: Turn<'_>) -> Option<(SideId, Option<Result<V>>)> {
         while let Some(&id) = self.runnable.front().filter(|_| turn.budget() > 0) {
             if let Some(side) = self.sides.get_mut(id.index).filter(|side| side.serial == id.serial) {
                 let (source, own_turn) = (Pin::new(&mut side.source), turn.with_waker(&self.wakers[id.index]));
@@ -151,7 +153,7 @@ impl<V: Send + 'static> Sides<V> {
     }
 
     /// For the queued inputs that cannot be read just now.
-    pub(super) fn poll_progress(&mut self, turn: Turn<'_>) {
+    pub fn poll_progress(&mut self, turn: Turn<'_>) {
         for id in &self.runnable {
             if let Some(side) = self.sides.get_mut(id.index) {
                 Pin::new(&mut side.source).poll_progress(turn.with_waker(&self.wakers[id.index]));

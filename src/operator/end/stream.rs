@@ -36,7 +36,13 @@ impl<S: Source> SourceStream<S> {
         Some(attended)
     }
 
+    #[cold]
+    fn attend_after_item(&mut self) {
+        self.attend().into_iter().for_each(Attended::step_away);
+    }
+
     /// Deals with a poll that brought no item.
+    #[inline(never)]
     fn wait_or_end(&mut self, polled: Poll<Stop>, overlapped: bool, cx: &Context<'_>) -> Poll<Option<Error>> {
         self.budget = Tally::fresh().budget();
         if polled.is_pending() && overlapped && self.attend().is_some() {
@@ -72,7 +78,7 @@ impl<S: Source> Stream for SourceStream<S> {
             if let (Poll::Ready(Stop::Paused), Some(item)) = (&polled, item) {
                 this.budget = tally.budget();
                 if tally.overlapped() {
-                    this.attend().into_iter().for_each(Attended::step_away);
+                    this.attend_after_item();
                 }
                 return Poll::Ready(Some(Ok(item)));
             }

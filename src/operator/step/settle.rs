@@ -4,7 +4,7 @@ use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Scope, Sink, Source, Stop
 use pin_project::pin_project;
 use std::ops::ControlFlow::Continue;
 use std::pin::Pin;
-use std::task::{Poll, ready};
+use std::task::Poll;
 
 /// Lets a `Mono` complete before its value goes on, so that it ends with its value and is never seen as cancelled.
 #[derive(Clone)]
@@ -44,16 +44,22 @@ pub struct Settle<S, T> {
 impl<T: Send + 'static, S: Source<Item = T>> Source for Settle<S, T> {
     type Item = T;
 
-    #[inline]
+    #[inline(always)]
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
         let mut this = self.project();
+        let mut value = this.value.take();
         if let Some(mono) = this.mono.as_mut().as_pin_mut() {
-            if let Stop::Failed(error) = ready!(mono.poll_drain(turn, &mut keep(this.value))) {
-                return Poll::Ready(Stop::Failed(error));
+            let polled = mono.poll_drain(turn, &mut keep(&mut value));
+            match polled {
+                Poll::Ready(Stop::Failed(_)) => return polled,
+                Poll::Ready(_) => this.mono.set(None),
+                Poll::Pending => {
+                    *this.value = value;
+                    return Poll::Pending;
+                }
             }
-            this.mono.set(None);
         }
-        emit_last(this.value.take(), sink)
+        emit_last(value, sink)
     }
 
     #[inline]

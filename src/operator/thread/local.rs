@@ -92,7 +92,7 @@ pub fn run_isolated<T: Send + 'static>(source: BoxSource<T>, demand: Demand, sco
 
 /// Subscribes to an operator's upstream. If that has a scheduler, the operator keeps it but the upstream runs as a
 /// task of its own, so that a blocking call there does not hold up the operator's other inputs.
-#[inline]
+#[inline(always)]
 pub fn detach<T: Send + 'static, P: Publisher<T>>(
     upstream: P,
     scope: &mut Scope<'_>,
