@@ -9,7 +9,7 @@ use {parking_lot as locks, std::sync::atomic};
 pub use crate::models::AtomicWaker;
 pub use atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering, fence};
 #[cfg(not(test))]
-pub use futures::task::AtomicWaker;
+pub use futures_util::task::AtomicWaker;
 pub use locks::MutexGuard;
 
 /// parking_lot's mutex, which backs off under contention where the standard one makes system calls.

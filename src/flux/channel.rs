@@ -1,7 +1,7 @@
 use crate::error::{Error, ErrorKind};
 use crate::operator::flatten::PREFETCH;
 use crate::protocol::{Flux, Publisher};
-use futures::stream;
+use futures_util::stream;
 use std::collections::VecDeque;
 use std::task::{Context, Poll, ready};
 use tokio::sync::broadcast::error::RecvError;

@@ -2,7 +2,7 @@ use crate::error::{BoxError, Error, Result};
 use crate::operator::end::{self, Disposable, Subscriber, Subscription};
 use crate::protocol::{Context, Flux, Mono, Publisher};
 use crate::scheduler::blocking::block_on;
-use futures::stream::{FusedStream, StreamExt};
+use futures_util::stream::{FusedStream, StreamExt};
 use std::time::Duration;
 
 /// # Subscribing
@@ -180,7 +180,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// assert_eq!(received.collect::<Vec<_>>().await, [1, 2, 3]);
     /// # Ok(()) }
     /// ```
-    pub fn forward<K: futures::Sink<T, Error: Into<BoxError>> + Send + 'static>(
+    pub fn forward<K: futures_util::Sink<T, Error: Into<BoxError>> + Send + 'static>(
         self,
         sink: K,
     ) -> Mono<(), impl Publisher<()>> {

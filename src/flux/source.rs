@@ -3,7 +3,7 @@ use crate::operator::source::{self, Integer, IterSource, one_shot, publisher, st
 use crate::operator::step::transform::{self, SynchronousSink};
 use crate::protocol::{Boxed, Flux, IntoFlux, Publisher, Shareable};
 use crate::sync::Mutex;
-use futures::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt};
 use std::convert::Infallible;
 
 /// # Sources

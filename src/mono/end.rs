@@ -2,8 +2,8 @@ use crate::error::{Error, Result};
 use crate::operator::end::{self, Disposable, Subscriber, Subscription};
 use crate::protocol::{IntoFlux, Mono, Publisher};
 use crate::scheduler::blocking::block_on;
-use futures::future::BoxFuture;
-use futures::stream::FusedStream;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FusedStream;
 use std::time::Duration;
 
 /// # Subscribing

@@ -2,7 +2,7 @@ use crate::error::BoxError;
 use crate::operator::source::{self, AlwaysOk, FutureSource, LazyArc, one_shot, publisher};
 use crate::protocol::{BoxSource, Flux, IntoFlux, Mono, Publisher};
 use crate::scheduler::Scheduler;
-use futures::{Stream, future};
+use futures_util::{Stream, future};
 use std::convert::Infallible;
 use tokio::sync::oneshot;
 

@@ -3,7 +3,7 @@
 use super::Plan;
 use crate::protocol::Flux;
 use crate::sync::Mutex;
-use futures::{Sink, Stream};
+use futures_util::{Sink, Stream};
 use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::Arc;

@@ -10,7 +10,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::Poll;
 
-/// The recipe of a plain `Flux<T>` or `Mono<T>`.
+/// The recipe of a plain `Flux<T>` or `Mono<T>`. Where the compiler expects it, call `boxed()`.
 pub struct Boxed<T>(Recipe<T>);
 
 /// The simplest recipes stand inline, since operators such as `flat_map` make one per item.

@@ -6,7 +6,7 @@ use super::stall::{self, Detector, Pulse};
 use super::{Scheduler, Threads, cores};
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::{Executor, Runner};
-use futures::FutureExt;
+use futures_util::FutureExt;
 use std::cell::OnceCell;
 use std::future::poll_fn;
 use std::panic::Location;

@@ -96,7 +96,7 @@ impl<T: Send + 'static> Many<T> {
 
 impl<T> Unpin for Many<T> {}
 
-impl<T> futures::Sink<T> for Many<T> {
+impl<T> futures_util::Sink<T> for Many<T> {
     type Error = EmitError<T>;
 
     fn poll_ready(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {

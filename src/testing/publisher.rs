@@ -1,6 +1,6 @@
 use crate::sync::Mutex;
 use crate::{BoxError, Error, Flux, Mono, Signal};
-use futures::channel::mpsc::{self, UnboundedSender};
+use futures_channel::mpsc::{self, UnboundedSender};
 use std::fmt;
 use std::sync::Arc;
 

@@ -7,7 +7,7 @@ use crate::protocol::{BoxSource, Probe, Source, Tally};
 use crate::scheduler::runtime;
 use crate::sync::Mutex;
 use crate::{Context, Error, Flux, Signal};
-use futures::FutureExt;
+use futures_util::FutureExt;
 use std::collections::VecDeque;
 use std::fmt::Debug;
 use std::future::poll_fn;

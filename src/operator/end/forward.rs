@@ -9,7 +9,7 @@ use std::task::{Poll, ready};
 
 pub fn forward<T: Send + 'static, K>(items: Flux<T>, target: K) -> Mono<()>
 where
-    K: futures::Sink<T, Error: Into<BoxError>> + Send + 'static,
+    K: futures_util::Sink<T, Error: Into<BoxError>> + Send + 'static,
 {
     let target = one_shot(Box::pin(target), |target| BoxSource::Ready(Some(target)));
     let subscribe = publisher(move |scope| {
@@ -27,7 +27,7 @@ struct Forward<T, K> {
     failure: Option<Error>,
 }
 
-impl<T: Send + 'static, K: futures::Sink<T, Error: Into<BoxError>> + Send + 'static> Forward<T, K> {
+impl<T: Send + 'static, K: futures_util::Sink<T, Error: Into<BoxError>> + Send + 'static> Forward<T, K> {
     /// Gives `None` once it has finished before.
     fn pump(&mut self, turn: Turn<'_>) -> Poll<Result<Option<()>>> {
         if let Some(mut claim) = self.claim.take() {
@@ -60,7 +60,7 @@ impl<T: Send + 'static, K: futures::Sink<T, Error: Into<BoxError>> + Send + 'sta
     }
 }
 
-impl<T: Send + 'static, K: futures::Sink<T, Error: Into<BoxError>> + Send + 'static> Source for Forward<T, K> {
+impl<T: Send + 'static, K: futures_util::Sink<T, Error: Into<BoxError>> + Send + 'static> Source for Forward<T, K> {
     type Item = ();
 
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<()>) -> Poll<Stop> {

@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::operator::thread::{Local, isolate};
 use crate::protocol::{BoxSource, Publisher, Source, Stop, Tally, fill};
 use crate::scheduler::blocking::root_context;
-use futures::stream::{FusedStream, Stream};
+use futures_util::stream::{FusedStream, Stream};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::protocol::{Caller, Context, Job, Publisher, Purpose, Scope, Source, Task, Turn};
 use crate::scheduler;
 use crate::sync::{AtomicBool, Ordering::Relaxed};
-use futures::FutureExt;
+use futures_util::FutureExt;
 use pin_project::pin_project;
 use std::fmt;
 use std::ops::ControlFlow::{Break, Continue};

@@ -4,7 +4,7 @@ use super::redo::{Policy, Redo};
 use crate::error::Result;
 use crate::operator::thread::isolate;
 use crate::protocol::{BoxSource, Context, Flux, Operator, Shareable, Source, Turn};
-use futures::channel::mpsc;
+use futures_channel::mpsc;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
 use std::task::Poll;

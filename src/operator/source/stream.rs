@@ -3,7 +3,7 @@
 use crate::error::{BoxError, Error};
 use crate::operator::hold::Hold;
 use crate::protocol::{Sink, Source, Stop, Turn};
-use futures::Stream;
+use futures_util::Stream;
 use pin_project::pin_project;
 use std::pin::Pin;
 use std::task::{Poll, ready};

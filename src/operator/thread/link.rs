@@ -3,8 +3,8 @@
 use super::ring::{self, RingReader};
 use crate::error::{Error, Result};
 use crate::protocol::{BoxSource, Job, Publisher, Sink, Source, Stop, Task, Turn, emit_last};
-use futures::FutureExt;
-use futures::channel::oneshot;
+use futures_channel::oneshot;
+use futures_util::FutureExt;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Poll, ready};

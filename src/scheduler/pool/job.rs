@@ -4,7 +4,7 @@ use super::workers::{State, Workers};
 use crate::scheduler::ledger::Enrolled;
 use crate::scheduler::stall;
 use crate::sync::Mutex;
-use futures::FutureExt;
+use futures_util::FutureExt;
 use std::panic::Location;
 use std::sync::Arc;
 use std::task::{Context, Wake, Waker};

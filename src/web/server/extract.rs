@@ -6,7 +6,7 @@ use crate::protocol::{Flux, Mono};
 use crate::web::codec::{Body, DEFAULT_LIMIT, Media};
 use axum::body::HttpBody;
 use axum::extract::{FromRequest, Request};
-use futures::TryStreamExt;
+use futures_util::TryStreamExt;
 use http::StatusCode;
 use http::header::CONTENT_ENCODING;
 use serde::de::DeserializeOwned;

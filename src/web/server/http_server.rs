@@ -7,7 +7,7 @@ use crate::scheduler::{Scheduler, Target, runtime};
 use axum::Router;
 use axum::extract::ConnectInfo;
 use axum::serve::Listener;
-use futures::future::{Either, select};
+use futures_util::future::{Either, select};
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;

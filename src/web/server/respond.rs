@@ -7,7 +7,7 @@ use crate::protocol::{Flux, Mono, Publisher};
 use crate::web::codec::{EVENT_STREAM, JSON, NDJSON};
 use crate::web::codec::{JsonArray, JsonEvents, JsonLines, ServerSentEvent, TextEvents, encode, write_json};
 use axum::response::{IntoResponse, Response};
-use futures::FutureExt;
+use futures_util::FutureExt;
 use http::header::{CONTENT_TYPE, VARY};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use serde::Serialize;

@@ -10,7 +10,7 @@ use crate::web::client::ClientResponse;
 use crate::web::client::error::{Problem, causes, has_io_cause};
 use crate::web::client::request::Target;
 use bytes::Bytes;
-use futures::{Stream, StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use http::StatusCode;
 use hyper::body::Body as _;
 use std::io::ErrorKind::{InvalidData, InvalidInput};

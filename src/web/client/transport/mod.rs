@@ -18,7 +18,7 @@ use crate::error::{ErrorKind, Result};
 use crate::scheduler::runtime;
 use builder::Options;
 use connector::{Connector, Route};
-use futures::future::{Either, select};
+use futures_util::future::{Either, select};
 use http::header::{CONTENT_LENGTH, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderValue, Method};
 use pool::Pool;

@@ -6,8 +6,8 @@
 use crate::error::ErrorKind;
 use crate::web::client::error::Problem;
 use bytes::Bytes;
-use futures::channel::mpsc;
-use futures::{Stream, StreamExt};
+use futures_channel::mpsc;
+use futures_util::{Stream, StreamExt};
 use std::future::poll_fn;
 use std::task::{Context, Poll, ready};
 use tokio::runtime::Handle;

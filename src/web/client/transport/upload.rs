@@ -5,7 +5,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::sync::Mutex;
 use crate::web::client::ClientRequest;
 use bytes::Bytes;
-use futures::Stream;
+use futures_util::Stream;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
