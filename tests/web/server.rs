@@ -5,6 +5,7 @@ use axum::extract::ConnectInfo;
 use axum::{Router, routing::get};
 use monoflux::{ErrorKind, Flux, HttpServer, Mono, SignalType, WebClient};
 use std::collections::BTreeSet;
+use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
 
 fn naming_threads() -> Router {
@@ -98,5 +99,20 @@ fn the_stall_detector_reports_a_handler_that_blocks() {
         let expected = (String::from("stalled-1"), Some((file!(), line)));
         assert!((1..).map(|count| stalls.wait_for(count)).any(|seen| seen.contains(&expected)));
         latch.open();
+    }
+}
+
+#[test]
+#[ignore = "takes half a minute; run .ci/web"]
+fn a_connection_that_never_finishes_its_first_request_is_closed() {
+    let app = App::start(Router::new());
+    // `P` may start the preface of HTTP/2, so it shows no version yet.
+    let sockets = ["", "P", "GET / HTTP/1.1\r\n", "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"].map(|start| {
+        let mut socket = TcpStream::connect(app.server.local_addr()).unwrap();
+        socket.set_read_timeout(Some(4 * PATIENCE)).and(socket.write_all(start.as_bytes())).unwrap();
+        socket
+    });
+    for mut socket in sockets {
+        socket.read_to_end(&mut Vec::new()).unwrap();
     }
 }

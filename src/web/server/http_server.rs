@@ -1,26 +1,18 @@
 //! An axum router on the threads of a `Scheduler`.
 
+use super::connection::serve;
+use super::phase::{Phase, before, enter};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::SubscribeOn;
 use crate::protocol::Mono;
 use crate::scheduler::{Scheduler, Target, runtime};
 use axum::Router;
-use axum::extract::ConnectInfo;
 use axum::serve::Listener;
-use futures_util::future::{Either, select};
-use hyper::service::{Service, service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::conn::auto;
-use hyper_util::service::TowerToHyperService;
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::pin::pin;
 use std::time::Duration;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio::sync::watch;
-
-/// How long a client may take to send the head of its next request.
-const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Serves an axum router over HTTP/1.1 and cleartext HTTP/2 on event loops, as Reactor Netty does.
 ///
@@ -51,13 +43,6 @@ pub struct RunningServer {
     address: SocketAddr,
     /// The listener and each connection hold a receiver.
     phase: watch::Sender<Phase>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-enum Phase {
-    Serving,
-    Draining,
-    Stopped,
 }
 
 impl HttpServer {
@@ -111,29 +96,11 @@ impl Drop for RunningServer {
     }
 }
 
-/// Moves on to `next`, unless the server is past it, and waits for the listener and all connections to end.
-fn enter(phase: &watch::Sender<Phase>, next: Phase) -> Mono<()> {
-    let wait = move |phase: watch::Sender<Phase>| async move {
-        phase.send_modify(|now| *now = if *now < next { next } else { *now });
-        phase.closed().await;
-    };
-    Mono::just(phase.clone()).map_async(wait).boxed()
-}
-
 fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
     let listener = std::net::TcpListener::bind(addresses)?;
     listener.set_nonblocking(true)?;
     let _entered = runtime::library().enter();
     TcpListener::from_std(listener)
-}
-
-/// The output of `work`, unless the server reaches `end` first.
-async fn before<F: Future>(end: Phase, phase: &mut watch::Receiver<Phase>, work: F) -> Option<F::Output> {
-    let reached = async { drop(phase.wait_for(|now| *now >= end).await) };
-    match select(pin!(reached), pin!(work)).await {
-        Either::Left(_) => None,
-        Either::Right((output, _)) => Some(output),
-    }
 }
 
 async fn accept(mut listener: TcpListener, router: Router, threads: Target, mut phase: watch::Receiver<Phase>) {
@@ -150,40 +117,4 @@ async fn accept(mut listener: TcpListener, router: Router, threads: Target, mut 
     }
     // The port must be free by the time that `phase` goes.
     drop(listener);
-}
-
-async fn serve(
-    socket: io::Result<std::net::TcpStream>,
-    peer: SocketAddr,
-    router: Router,
-    mut phase: watch::Receiver<Phase>,
-) -> Result<()> {
-    let socket = TcpStream::from_std(socket?)?;
-    socket.set_nodelay(true)?;
-    // hyper's own timer starts only once the first bytes have shown the version of HTTP.
-    let first_bytes = before(Phase::Draining, &mut phase, tokio::time::timeout(HEAD_TIMEOUT, socket.readable())).await;
-    let Some(Ok(Ok(()))) = first_bytes else { return Ok(()) };
-    let router = TowerToHyperService::new(router);
-    let service = service_fn(move |mut request: http::Request<_>| {
-        request.extensions_mut().insert(ConnectInfo(peer));
-        router.call(request)
-    });
-    let mut http = auto::Builder::new(OnThisLoop);
-    http.http1().timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT);
-    let mut connection = pin!(http.serve_connection_with_upgrades(TokioIo::new(socket), service));
-    if let Some(end) = before(Phase::Draining, &mut phase, connection.as_mut()).await {
-        return Ok(end?);
-    }
-    connection.as_mut().graceful_shutdown();
-    Ok(before(Phase::Stopped, &mut phase, connection).await.unwrap_or(Ok(()))?)
-}
-
-/// Runs the streams of an HTTP/2 connection as subscriptions, which stay on the connection's thread.
-#[derive(Clone)]
-struct OnThisLoop;
-
-impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for OnThisLoop {
-    fn execute(&self, stream: F) {
-        Mono::from_future(stream).subscribe(drop);
-    }
 }

@@ -1,8 +1,11 @@
 //! `Mono` and `Flux` in axum handlers, and a router on event loops.
 
+mod abort;
+mod connection;
 mod extract;
 mod http_server;
 mod negotiate;
+mod phase;
 mod respond;
 mod status;
 mod streaming;
