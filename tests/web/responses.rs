@@ -182,10 +182,45 @@ fn a_cut_body_fails_every_reader_and_keeps_its_status() {
 
 #[test]
 fn a_body_that_is_not_the_gzip_it_claims_to_be_is_malformed_unless_it_is_empty() {
-    let claiming = |body: &'static str| {
-        let server = Server::start(move |_, socket| respond_with(socket, 200, "content-encoding: gzip\r\n", body));
+    let claiming = |body: Vec<u8>| {
+        let server = Server::start(move |_, socket| respond_with(socket, 200, "content-encoding: gzip\r\n", &body));
         server.client().get("/").retrieve().body_to_text()
     };
-    assert_eq!(failure(claiming("plain text, as it happens")).kind(), ErrorKind::Decode);
-    assert_eq!(one(claiming("").optional()), None);
+    for body in [b"plain text, as it happens".into(), [gzip(b"text"), b"and then plain text".into()].concat()] {
+        assert_eq!(failure(claiming(body)).kind(), ErrorKind::Decode);
+    }
+    assert_eq!(one(claiming(Vec::new()).optional()), None);
+}
+
+#[test]
+fn every_member_of_a_gzip_body_is_read_however_it_is_cut() {
+    let text = ["first\n".repeat(50_000), String::new(), "last\n".into()];
+    let body = text.iter().flat_map(|member| gzip(member.as_bytes())).collect::<Vec<_>>();
+    let server = Server::start(move |request, socket| {
+        socket.write_all(b"HTTP/1.1 200 X\r\ncontent-encoding: GZip\r\ntransfer-encoding: chunked\r\n\r\n").is_ok()
+            && body.chunks(request.target()[1..].parse().unwrap()).chain([&[][..]]).all(|piece| chunk(socket, piece))
+    });
+    for size in ["/1", "/7", "/99999"] {
+        assert!(one(server.client().get(size).retrieve().body_to_text()) == text.concat(), "in chunks of {size}");
+    }
+}
+
+#[test]
+fn a_compressed_stream_gives_all_that_the_server_has_flushed() {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    encoder.write_all(&b"1\n".repeat(100_000)).and(encoder.flush()).unwrap();
+    let flushed = encoder.get_ref().clone();
+    let server = Server::start(move |_, socket| {
+        socket.write_all(b"HTTP/1.1 200 X\r\ncontent-encoding: gzip\r\ntransfer-encoding: chunked\r\n\r\n").is_ok()
+            && chunk(socket, &flushed)
+    });
+    assert_eq!(all(server.client().get("/").retrieve().body_to_lines().take(100_000)).len(), 100_000);
+}
+
+#[test]
+fn without_decompression_gzip_is_not_asked_for_and_comes_as_it_is() {
+    let server = Server::start(|_, socket| respond_with(socket, 200, "content-encoding: gzip\r\n", gzip(b"text")));
+    let client = server.builder().decompress(false).build().unwrap();
+    assert_eq!(one(client.get("/").retrieve().body_to_bytes()), gzip(b"text"));
+    assert!(header_values(&server.requests.all()[0], "accept-encoding").is_empty());
 }

@@ -163,6 +163,12 @@ impl WebClientBuilder {
         self
     }
 
+    /// Whether to ask for gzip and decompress it, as is the default.
+    pub fn decompress(mut self, decompress: bool) -> Self {
+        self.transport.options.decompress = decompress;
+        self
+    }
+
     /// The most exchanges in progress with one origin; 500 by default. Each counts until its body ends or is dropped.
     pub fn max_connections(mut self, count: usize) -> Self {
         self.transport.pool_limits().max_connections = count;

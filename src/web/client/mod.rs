@@ -15,6 +15,7 @@ mod response;
 mod response_spec;
 mod status;
 mod status_error;
+mod template;
 mod transient;
 mod transport;
 mod uri;

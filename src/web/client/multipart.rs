@@ -2,10 +2,10 @@
 
 use super::invalid;
 use super::request::Payload;
-use super::request_body::{BINARY, json_bytes};
+use super::request_body::BINARY;
 use crate::error::{Error, Result};
 use crate::protocol::{Flux, IntoFlux};
-use crate::web::codec::JSON;
+use crate::web::codec::{JSON, json_bytes};
 use bytes::Bytes;
 use serde::Serialize;
 use std::fmt;

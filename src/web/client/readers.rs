@@ -14,8 +14,8 @@ macro_rules! readers {
         impl ClientResponse {$(
             $(#[$doc])*
             pub fn $name $(<$T: DeserializeOwned + Send + 'static>)? (self) -> $Out<$Item> {
-                let $response = self;
-                $read
+                let read = |$response: Self| $read;
+                read(self).boxed()
             }
         )*}
 
@@ -23,7 +23,8 @@ macro_rules! readers {
         impl ResponseSpec {$(
             $(#[$doc])*
             pub fn $name $(<$T: DeserializeOwned + Send + 'static>)? (self) -> $Out<$Item> {
-                $Out::new(self$(.accepting($accept))?.response().flat_map_many(ClientResponse::$name).boxed().0)
+                let read = |$response: ClientResponse| $read;
+                $Out::new(self$(.accepting($accept))?.response().flat_map_many(read).boxed().0)
             }
         )*}
     };
@@ -32,7 +33,7 @@ macro_rules! readers {
 readers! {
     /// The body as one JSON value. An empty body or `null` gives an empty `Mono`.
     fn body_to_mono<T>(response) -> Mono<T> {
-        response.body().json_value()
+        response.body().json_value::<T>()
     }
 
     /// The elements of a JSON array, the lines of NDJSON or the data of server-sent events, each as soon as it has

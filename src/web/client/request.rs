@@ -3,12 +3,13 @@ use crate::protocol::{Context, Flux};
 use bytes::Bytes;
 use http::{Extensions, HeaderMap, Method};
 use std::fmt;
+use std::sync::Arc;
 use url::Url;
 
 /// A request as filters and the transport see it, with the client's defaults applied.
 #[derive(Clone)]
 pub struct ClientRequest {
-    pub(super) target: Target,
+    pub(super) target: Arc<Target>,
     pub(super) headers: HeaderMap,
     pub(super) payload: Payload,
     pub(super) attributes: Extensions,
@@ -57,7 +58,7 @@ impl ClientRequest {
 
     /// The method, to change it.
     pub fn method_mut(&mut self) -> &mut Method {
-        &mut self.target.method
+        &mut Arc::make_mut(&mut self.target).method
     }
 
     /// The whole URL. Its query may hold secrets; the request's `Debug` output leaves it out.
@@ -67,7 +68,7 @@ impl ClientRequest {
 
     /// The URL, to change it.
     pub fn url_mut(&mut self) -> &mut Url {
-        &mut self.target.url
+        &mut Arc::make_mut(&mut self.target).url
     }
 
     /// The headers, cookies included.

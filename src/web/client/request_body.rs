@@ -5,7 +5,7 @@ use super::request::Payload;
 use super::{Multipart, RequestSpec};
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::{Flux, IntoFlux};
-use crate::web::codec::{JSON, JsonArray, JsonLines, Media, encode, write_json};
+use crate::web::codec::{JSON, JsonArray, JsonLines, Media, encode, json_bytes};
 use bytes::Bytes;
 use http::HeaderMap;
 use http::header::CONTENT_TYPE;
@@ -52,11 +52,6 @@ impl Content {
         content_type.into_iter().for_each(|content_type| headers.set(CONTENT_TYPE, content_type));
         Ok(payload)
     }
-}
-
-pub fn json_bytes(value: &impl Serialize) -> Result<Bytes> {
-    let mut json = Vec::new();
-    write_json(value, &mut json).map(|()| json.into())
 }
 
 /// # The body

@@ -1,8 +1,8 @@
 use super::headers::Headers;
 use super::request::Target;
 use super::request_body::Content;
-use super::uri::{self, Template};
-use super::{ClientRequest, ClientResponse, ResponseSpec, WebClient};
+use super::template::Template;
+use super::{ClientRequest, ClientResponse, ResponseSpec, WebClient, uri};
 use crate::error::Result;
 use crate::protocol::{Context, Flux, IntoFlux, Mono, Publisher, Shareable};
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
@@ -173,7 +173,7 @@ impl RequestSpec {
         }
         let payload = content?.into_payload(&mut headers, &defaults.map)?;
         Ok(ClientRequest {
-            target: Target { method, url },
+            target: Target { method, url }.into(),
             headers: headers.over(defaults)?,
             payload,
             attributes,

@@ -76,8 +76,8 @@ impl ClientResponse {
         self.max_in_memory_size.min(ERROR_BODY_LIMIT)
     }
 
-    pub(super) fn answering(self, request: Target, max_in_memory_size: usize) -> Self {
-        Self { request: self.request.or_else(|| Some(Arc::new(request))), max_in_memory_size, ..self }
+    pub(super) fn answering(self, request: Arc<Target>, max_in_memory_size: usize) -> Self {
+        Self { request: self.request.or(Some(request)), max_in_memory_size, ..self }
     }
 
     /// Fails the body once it passes `limit` bytes in all.

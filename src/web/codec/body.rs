@@ -6,7 +6,7 @@ use super::json::JsonItems;
 use super::lines::Lines;
 use super::whole::{Whole, json_value};
 use super::{Media, ServerSentEvent};
-use crate::protocol::{Flux, Mono};
+use crate::protocol::{Flux, Mono, Publisher};
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 
@@ -18,12 +18,12 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn bytes(self) -> Mono<Bytes> {
+    pub fn bytes(self) -> Mono<Bytes, impl Publisher<Bytes>> {
         let Self { chunks, limit, .. } = self;
         decode(chunks, move || Whole::new(limit, |bytes| Ok(Some(bytes)))).assume_mono()
     }
 
-    pub fn text(self) -> Mono<String> {
+    pub fn text(self) -> Mono<String, impl Publisher<String>> {
         let Self { chunks, media, limit } = self;
         let text = move |bytes: Bytes| Ok(Some(media.text(&bytes)).filter(|text| !text.is_empty()));
         decode(chunks, move || Whole::new(limit, text)).assume_mono()
@@ -31,10 +31,10 @@ impl Body {
 
     pub fn lines(self) -> Flux<String> {
         let Self { chunks, media, limit } = self;
-        decode(chunks, move || Lines::new(media.encoding, limit))
+        decode(chunks, move || Lines::new(media.encoding, limit)).boxed()
     }
 
-    pub fn json_value<T: DeserializeOwned + Send + 'static>(self) -> Mono<T> {
+    pub fn json_value<T: DeserializeOwned + Send + 'static>(self) -> Mono<T, impl Publisher<T>> {
         let Self { chunks, media, limit } = self;
         let chunks = media.unless_wrong(chunks, media.is_json(), "JSON");
         decode(chunks, move || Whole::new(limit, move |bytes| json_value(&bytes, media.encoding))).assume_mono()
@@ -45,13 +45,13 @@ impl Body {
             return self.events::<Json<T>>(None).map(ServerSentEvent::into_data).boxed();
         }
         let Self { chunks, media, limit } = self;
-        decode(media.unless_wrong(chunks, media.is_json(), "JSON"), move || JsonItems::new(&media, limit))
+        decode(media.unless_wrong(chunks, media.is_json(), "JSON"), move || JsonItems::new(&media, limit)).boxed()
     }
 
     /// Starts from `resume`, and keeps it up to date.
     pub fn events<D: EventData>(self, resume: Option<SharedResume>) -> Flux<ServerSentEvent<D::Item>> {
         let Self { chunks, media, limit } = self;
         let chunks = media.unless_wrong(chunks, media.is_event_stream(), "`text/event-stream`");
-        decode(chunks, move || EventReader::<D>::new(limit, resume))
+        decode(chunks, move || EventReader::<D>::new(limit, resume)).boxed()
     }
 }

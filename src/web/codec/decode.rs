@@ -19,8 +19,11 @@ pub trait Decoder: Send + 'static {
 }
 
 /// Reads a chunk only when an item is asked for, so a slow consumer slows the socket.
-pub fn decode<D: Decoder>(chunks: Flux<Bytes>, decoder: impl FnOnce() -> D + Shareable) -> Flux<D::Item> {
-    Flux::new(publisher(move |scope| Decode { chunks: Some(chunks.0.subscribe(scope)), decoder: decoder() })).boxed()
+pub fn decode<D: Decoder>(
+    chunks: Flux<Bytes>,
+    decoder: impl FnOnce() -> D + Shareable,
+) -> Flux<D::Item, impl Publisher<D::Item>> {
+    Flux::new(publisher(move |scope| Decode { chunks: Some(chunks.0.subscribe(scope)), decoder: decoder() }))
 }
 
 struct Decode<D> {

@@ -3,6 +3,7 @@
 use super::ServerSentEvent;
 use super::encode::Framing;
 use crate::error::{Error, ErrorKind, Result};
+use bytes::Bytes;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 use std::io;
@@ -17,9 +18,14 @@ impl Formatter for OneLine {
 }
 
 #[inline]
-pub fn write_json(value: &impl Serialize, out: &mut Vec<u8>) -> Result<()> {
+fn write_json(value: &impl Serialize, out: &mut Vec<u8>) -> Result<()> {
     let unfit = |error| Error::caused_by(ErrorKind::InvalidInput, "cannot write the value as JSON", error);
     value.serialize(&mut Serializer::with_formatter(out, OneLine)).map_err(unfit)
+}
+
+pub fn json_bytes(value: &impl Serialize) -> Result<Bytes> {
+    let mut json = Vec::new();
+    write_json(value, &mut json).map(|()| json.into())
 }
 
 #[derive(Clone, Default)]

@@ -20,11 +20,12 @@ mod text;
 mod whole;
 
 pub use body::Body;
+pub use decode::{Decoder, decode};
 pub use encode::encode;
 pub use error::{DecodeError, too_large};
 pub use event::ServerSentEvent;
 pub use event_reader::{EventData, Json, PlainText, Resume, SharedResume};
-pub use framing::{JsonArray, JsonEvents, JsonLines, TextEvents, write_json};
+pub use framing::{JsonArray, JsonEvents, JsonLines, TextEvents, json_bytes};
 pub use media::{EVENT_STREAM, JSON, Media, NDJSON};
 pub use whole::json_value;
 

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use bytes::Bytes;
-use futures::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt};
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::timeout;

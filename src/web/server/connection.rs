@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::protocol::Mono;
 use axum::Router;
 use axum::extract::ConnectInfo;
-use futures::future::{Either, pending, select};
+use futures_util::future::{Either, pending, select};
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;

@@ -1,7 +1,7 @@
 //! The steps by which a server stops.
 
 use crate::protocol::Mono;
-use futures::future::{Either, select};
+use futures_util::future::{Either, select};
 use std::pin::pin;
 use tokio::sync::watch;
 

@@ -5,7 +5,7 @@ use super::{ResponseStatusError, negotiate};
 use crate::error::Error;
 use crate::protocol::{Flux, Mono, Publisher};
 use crate::web::codec::{EVENT_STREAM, JSON, NDJSON};
-use crate::web::codec::{JsonArray, JsonEvents, JsonLines, ServerSentEvent, TextEvents, encode, write_json};
+use crate::web::codec::{JsonArray, JsonEvents, JsonLines, ServerSentEvent, TextEvents, encode, json_bytes};
 use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
 use http::header::{CONTENT_TYPE, VARY};
@@ -54,9 +54,7 @@ impl<T: Serialize + Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// Dropping the future, as the server does when the client leaves, cancels the subscription.
     pub fn into_json(self) -> impl Future<Output = Response> + Send + use<T, P> {
         let answer = self.try_map(|value| {
-            let mut json = Vec::new();
-            write_json(&value, &mut json)
-                .map(|()| ([(CONTENT_TYPE, HeaderValue::from_static(JSON))], json).into_response())
+            json_bytes(&value).map(|json| ([(CONTENT_TYPE, HeaderValue::from_static(JSON))], json).into_response())
         });
         let answered = AssertUnwindSafe(answer.optional().into_future()).catch_unwind();
         answered.map(|outcome| {

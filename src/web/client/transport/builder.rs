@@ -14,11 +14,12 @@ pub struct Options {
     pub response_timeout: Duration,
     pub read_timeout: Option<Duration>,
     pub follow_redirects: bool,
+    pub decompress: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { response_timeout: Duration::from_secs(60), read_timeout: None, follow_redirects: true }
+        Self { response_timeout: Duration::from_secs(60), read_timeout: None, follow_redirects: true, decompress: true }
     }
 }
 

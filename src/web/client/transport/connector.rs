@@ -123,7 +123,7 @@ impl Route {
 }
 
 fn configured(configuration: &[Configure]) -> ClientBuilder {
-    let defaults = Client::builder().connect_timeout(CONNECT_TIMEOUT);
+    let defaults = Client::builder().connect_timeout(CONNECT_TIMEOUT).no_gzip();
     configuration.iter().fold(defaults, |builder, configure| configure(builder)).redirect(Policy::none())
 }
 

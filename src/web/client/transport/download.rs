@@ -2,7 +2,7 @@
 
 use super::connector::Route;
 use super::read_ahead::{Next, ReadAhead};
-use super::{real_sleep, within};
+use super::{clock, discard};
 use crate::error::{ErrorKind, Result};
 use crate::protocol::Flux;
 use crate::scheduler::runtime;
@@ -10,12 +10,12 @@ use crate::web::client::ClientResponse;
 use crate::web::client::error::{Problem, causes, has_io_cause};
 use crate::web::client::request::Target;
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt, stream};
+use futures_util::{Stream, stream};
 use http::StatusCode;
 use hyper::body::Body as _;
 use std::io::ErrorKind::{InvalidData, InvalidInput};
 use std::mem::take;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -23,39 +23,24 @@ use tokio::runtime::Handle;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Sleep;
 
-/// Beyond these, a new connection is cheaper than reading a body that nobody wants.
-const DISCARD_LIMIT: usize = 256 << 10;
-const DISCARD_PATIENCE: Duration = Duration::from_millis(100);
-
 /// A body with more chunks than this is worth a task that reads ahead.
 const SHORT_BODY_CHUNKS: usize = 4;
 
 pub fn start(
     response: reqwest::Response,
-    request: Target,
+    request: &Arc<Target>,
     (permit, route): (OwnedSemaphorePermit, Route),
     read_timeout: Option<Duration>,
-    max_in_memory_size: usize,
 ) -> ClientResponse {
     let (http::response::Parts { status, version, headers, .. }, body) = http::Response::from(response).into_parts();
-    let request = Arc::new(request);
-    let chunks = match body.is_end_stream() {
-        true => Flux::empty(),
-        false => {
-            let request = request.clone();
-            let download = Download {
-                reader: Reader::Unread(body),
-                request,
-                status,
-                read_timeout,
-                silence: None,
-                route,
-                _permit: permit,
-            };
-            Flux::try_from_stream(download).boxed()
-        }
-    };
-    ClientResponse { status, version, headers, chunks, request: Some(request), max_in_memory_size }
+    let mut response =
+        ClientResponse { version, headers, request: Some(request.clone()), ..ClientResponse::new(status) };
+    if !body.is_end_stream() {
+        let (reader, request) = (Reader::Unread(body), request.clone());
+        let download = Download { reader, request, status, read_timeout, silence: None, route, _permit: permit };
+        response.chunks = Flux::try_from_stream(download).boxed();
+    }
+    response
 }
 
 /// Dropping it closes the connection, unless the body has ended, or was never asked for and turns out to be short.
@@ -83,7 +68,7 @@ impl Stream for Download {
             }
             (Poll::Pending, None) => return Poll::Pending,
             (Poll::Pending, Some(limit)) => {
-                ready!(this.silence.get_or_insert_with(|| Box::pin(real_sleep(limit))).as_mut().poll(cx));
+                ready!(this.silence.get_or_insert_with(|| Box::pin(clock::sleep(limit))).as_mut().poll(cx));
                 Problem::new(ErrorKind::Timeout, format!("was silent for {limit:?}, the limit set by `read_timeout`"))
             }
         };
@@ -144,23 +129,4 @@ fn classify(error: reqwest::Error) -> Problem {
     } else {
         Problem::caused_by(ErrorKind::Truncated, "broke off", error)
     }
-}
-
-/// As much of the first `limit` bytes as comes within `patience` and before any error.
-pub async fn read_some<E>(chunks: impl Stream<Item = Result<Bytes, E>>, limit: usize, patience: Duration) -> Bytes {
-    let (mut chunks, mut start) = (pin!(chunks), Vec::new());
-    let read = async {
-        while start.len() < limit
-            && let Some(Ok(chunk)) = chunks.next().await
-        {
-            start.extend_from_slice(&chunk[..chunk.len().min(limit - start.len())]);
-        }
-    };
-    within(patience, read).await;
-    start.into()
-}
-
-/// Reads a short body to its end, which lets HTTP/1 use the connection again.
-pub async fn discard<E>(chunks: impl Stream<Item = Result<Bytes, E>>) {
-    read_some(chunks, DISCARD_LIMIT, DISCARD_PATIENCE).await;
 }

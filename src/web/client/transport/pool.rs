@@ -1,6 +1,6 @@
 //! The limit on exchanges with one origin. reqwest's pool opens as many connections as it is asked for.
 
-use super::within;
+use super::clock;
 use crate::error::ErrorKind;
 use crate::sync::Mutex;
 use crate::web::client::error::Problem;
@@ -41,29 +41,16 @@ impl Pool {
 
     /// Waiters are served in the order in which they came.
     pub async fn acquire(&self, url: &Url) -> Result<OwnedSemaphorePermit, Problem> {
-        let PoolLimits { max_connections, max_waiting, max_wait } = self.limits;
-        let gate = self.gate(&url[..Position::BeforePath]);
-        if let Ok(permit) = gate.connections.clone().try_acquire_owned() {
-            return Ok(permit);
+        match self.try_acquire(&url[..Position::BeforePath]) {
+            Ok(permit) => Ok(permit),
+            Err(gate) => Box::pin(gate.wait(self.limits)).await,
         }
-        let problem = |kind, limit| {
-            Problem::new(kind, format!("found all of `max_connections` ({max_connections}) in use, and {limit}"))
-        };
-        let _place = gate.waiting_places.try_acquire().map_err(|_| {
-            problem(
-                ErrorKind::Limit,
-                format!("{max_waiting} requests waiting, the limit set by `pending_acquire_max_count`"),
-            )
-        })?;
-        within(max_wait, gate.connections.clone().acquire_owned()).await.and_then(Result::ok).ok_or_else(|| {
-            problem(ErrorKind::Timeout, format!("waited {max_wait:?}, the limit set by `pending_acquire_timeout`"))
-        })
     }
 
-    fn gate(&self, origin: &str) -> Gate {
+    fn try_acquire(&self, origin: &str) -> Result<OwnedSemaphorePermit, Gate> {
         let mut origins = self.origins.lock();
         if let Some(gate) = origins.get(origin) {
-            return gate.clone();
+            return gate.try_pass();
         }
         // Forgetting idle origins only when the map is full keeps a crawler's cost per request constant.
         if origins.len() == origins.capacity() {
@@ -76,6 +63,26 @@ impl Pool {
             connections: semaphore(self.limits.max_connections),
             waiting_places: semaphore(self.limits.max_waiting),
         };
-        origins.entry(origin.into()).or_insert(gate).clone()
+        origins.entry(origin.into()).or_insert(gate).try_pass()
+    }
+}
+
+impl Gate {
+    fn try_pass(&self) -> Result<OwnedSemaphorePermit, Self> {
+        self.connections.clone().try_acquire_owned().map_err(|_| self.clone())
+    }
+
+    async fn wait(self, limits: PoolLimits) -> Result<OwnedSemaphorePermit, Problem> {
+        let PoolLimits { max_connections, max_waiting, max_wait } = limits;
+        let problem = |kind, limit| {
+            Problem::new(kind, format!("found all of `max_connections` ({max_connections}) in use, and {limit}"))
+        };
+        let _place = self.waiting_places.try_acquire().map_err(|_| {
+            let limit = format!("{max_waiting} requests waiting, the limit set by `pending_acquire_max_count`");
+            problem(ErrorKind::Limit, limit)
+        })?;
+        clock::timeout(max_wait, self.connections.acquire_owned()).await.ok().and_then(Result::ok).ok_or_else(|| {
+            problem(ErrorKind::Timeout, format!("waited {max_wait:?}, the limit set by `pending_acquire_timeout`"))
+        })
     }
 }

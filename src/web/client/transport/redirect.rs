@@ -1,7 +1,7 @@
 //! Following redirects. reqwest would take custom headers, such as an API key, along to any origin.
 
 use crate::web::client::request::Payload;
-use crate::web::client::{ClientRequest, uri};
+use crate::web::client::{ClientRequest, ClientResponse, uri};
 use http::header::{self, HeaderName};
 use http::{HeaderMap, Method, StatusCode};
 
@@ -33,7 +33,7 @@ const ABOUT_THE_ANSWER: [&str; 12] = [
 
 /// The request that `response` asks for. `None` leaves the response as the answer: it is no redirect, it has no usable
 /// `Location`, or it would need a streamed body once more.
-pub fn next(request: &ClientRequest, response: &reqwest::Response, defaults: &HeaderMap) -> Option<ClientRequest> {
+pub fn next(request: &ClientRequest, response: &ClientResponse, defaults: &HeaderMap) -> Option<ClientRequest> {
     let becomes_get = match response.status() {
         StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND => request.method() == Method::POST,
         StatusCode::SEE_OTHER => request.method() != Method::HEAD,
@@ -42,10 +42,11 @@ pub fn next(request: &ClientRequest, response: &reqwest::Response, defaults: &He
     };
     let location = str::from_utf8(response.headers().get(header::LOCATION)?.as_bytes()).ok()?;
     let mut next = request.clone();
-    next.target.url = uri::checked(request.url().join(location).ok()?).ok()?;
-    uri::take_credentials(&mut next.target.url);
+    *next.url_mut() = uri::checked(request.url().join(location).ok()?).ok()?;
+    uri::take_credentials(next.url_mut());
     if becomes_get {
-        (next.target.method, next.payload) = (Method::GET, Payload::default());
+        *next.method_mut() = Method::GET;
+        next.payload = Payload::default();
     }
     next.payload.bytes()?;
     let is_same_origin = next.url().origin() == request.url().origin();

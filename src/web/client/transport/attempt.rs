@@ -1,0 +1,114 @@
+//! One request through reqwest, up to the response's headers.
+
+use super::builder::Options;
+use super::connector::Route;
+use super::gzip;
+use super::upload::Upload;
+use crate::error::{Error, ErrorKind};
+use crate::web::client::ClientRequest;
+use crate::web::client::error::{Problem, causes, has_io_cause};
+use crate::web::client::request::Target;
+use http::header::{CONTENT_LENGTH, TRANSFER_ENCODING};
+use http::{HeaderMap, HeaderValue, Method};
+use std::io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+use std::pin::pin;
+use std::time::Duration;
+
+/// Why an attempt got no response.
+pub enum Failure {
+    /// The server closed the connection instead of answering, as it may do with one that it thought idle.
+    Closed(Problem),
+    Other(Problem),
+    /// The request's body failed.
+    Body(Error),
+}
+
+impl Failure {
+    pub fn of_request(self, request: &Target) -> Error {
+        match self {
+            Self::Closed(problem) | Self::Other(problem) => problem.of_request(request),
+            Self::Body(error) => error,
+        }
+    }
+}
+
+pub async fn attempt(
+    route: Route,
+    request: &ClientRequest,
+    options: &Options,
+) -> Result<(reqwest::Response, Route), Failure> {
+    let (response, upload) = start(&route, request, options).map_err(Failure::Body)?;
+    let limit = options.response_timeout;
+    let outcome = route.drive(pin!(unless_stalled(response, limit, upload.as_ref()))).await;
+    match (outcome, upload.as_ref().and_then(Upload::failure)) {
+        (_, Some(error)) => Err(Failure::Body(error)),
+        (Some(Ok(response)), None) => {
+            upload.into_iter().for_each(Upload::leave_to_the_connection);
+            Ok((response, route))
+        }
+        (Some(Err(error)), None) => Err(classify(error)),
+        (None, None) => {
+            let what = format!("got no response within {limit:?}, the limit set by `response_timeout`");
+            Err(Failure::Other(Problem::new(ErrorKind::Timeout, what)))
+        }
+    }
+}
+
+fn start(
+    route: &Route,
+    request: &ClientRequest,
+    options: &Options,
+) -> Result<(impl Future<Output = reqwest::Result<reqwest::Response>> + Unpin + use<>, Option<Upload>), Error> {
+    let (body, upload) = Upload::start(request)?;
+    let mut outgoing = reqwest::Request::new(request.method().clone(), request.url().clone());
+    (*outgoing.headers_mut(), *outgoing.body_mut()) = (framed_headers(request), Some(body));
+    if options.decompress {
+        gzip::offer(outgoing.headers_mut());
+    }
+    Ok((route.enter(|| route.http.execute(outgoing)), upload))
+}
+
+/// `None` once it has been the server's turn for as long as `limit`.
+async fn unless_stalled<F: Future + Unpin>(
+    mut response: F,
+    limit: Duration,
+    upload: Option<&Upload>,
+) -> Option<F::Output> {
+    let mut wait = limit;
+    loop {
+        if let Ok(outcome) = tokio::time::timeout(wait, &mut response).await {
+            return Some(outcome);
+        }
+        wait = limit.checked_sub(upload?.stalled_for())?;
+    }
+}
+
+/// Left to itself, hyper omits a length of zero, which some servers demand of a POST, and drops the streamed body of
+/// a GET. It removes `Transfer-Encoding` again for HTTP/2.
+fn framed_headers(request: &ClientRequest) -> HeaderMap {
+    let mut headers = request.headers.clone();
+    let is_for_bodies = matches!(*request.method(), Method::POST | Method::PUT | Method::PATCH);
+    match request.payload.bytes() {
+        Some(bytes) if bytes.is_empty() && !is_for_bodies => headers.remove(CONTENT_LENGTH),
+        Some(bytes) => headers.insert(CONTENT_LENGTH, bytes.len().into()),
+        None if headers.contains_key(CONTENT_LENGTH) => None,
+        None => headers.insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked")),
+    };
+    headers
+}
+
+#[cold]
+fn classify(error: reqwest::Error) -> Failure {
+    let (kind, what) = match (error.is_connect(), error.is_timeout()) {
+        (true, true) => (ErrorKind::Timeout, "could not connect within the limit set by `connect_timeout`"),
+        (true, false) => (ErrorKind::Connect, "could not connect"),
+        (false, true) => (ErrorKind::Timeout, "timed out"),
+        (false, false) => (ErrorKind::Request, "failed"),
+    };
+    let hung_up = |cause: &hyper::Error| cause.is_incomplete_message() || cause.is_canceled();
+    let was_closed = kind == ErrorKind::Request
+        && (causes(&error).any(|cause| cause.downcast_ref().is_some_and(hung_up))
+            || has_io_cause(&error, &[ConnectionReset, ConnectionAborted, BrokenPipe, UnexpectedEof]));
+    let problem = Problem::caused_by(kind, what, error);
+    if was_closed { Failure::Closed(problem) } else { Failure::Other(problem) }
+}
