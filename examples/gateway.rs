@@ -3,6 +3,10 @@
 //! Both services want a token, which is fetched once and cached. The catalog is briefly unavailable, and is retried with
 //! a backoff. One price never comes, and the list price stands in for it.
 
+#[cfg(all(test, target_os = "linux"))]
+#[path = "support/soak/mod.rs"]
+mod soak;
+
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header::AUTHORIZATION};
 use axum::response::Response;
@@ -41,11 +45,13 @@ struct Gateway {
 
 impl Gateway {
     fn new([auth, catalog, pricing]: [String; 3], price_timeout: Duration) -> monoflux::Result<Self> {
-        let plain =
-            WebClient::builder().base_url(&auth).response_timeout(Duration::from_secs(10)).no_proxy().build()?;
+        // Without `read_timeout`, a service that stalls within a body would be waited for as long as it likes.
+        let limited = WebClient::builder().response_timeout(4 * price_timeout).read_timeout(4 * price_timeout);
+        let plain = limited.base_url(&auth).no_proxy().build()?;
         // Concurrent calls share one fetch. A failure is not kept, so the next call tries again.
         let lifetime = |token: &Token| Duration::from_secs(token.expires_in) * 9 / 10;
         let fetch = plain.post("/token").retrieve().body_to_mono::<Token>().single();
+        let fetch = fetch.retry_when(Retry::backoff(2, Duration::from_millis(100)));
         let token = fetch.cache_with_ttl(lifetime, |_| Duration::ZERO, Duration::ZERO);
         let authorized = plain.mutate().filter(move |mut request, next| {
             let bearer = token.clone().try_map(|token| HeaderValue::try_from(format!("Bearer {}", token.value)));
@@ -69,7 +75,7 @@ impl Gateway {
         let live = self.pricing.get("/prices/{name}").uri_var("name", &name).retrieve().body_to_mono::<u32>();
         let live = live.retry_when(Retry::transient_http(2)).timeout(self.price_timeout).optional();
         let price = live.on_error_resume(|error| match error.kind() {
-            ErrorKind::Timeout | ErrorKind::RetryExhausted => Mono::just(None),
+            ErrorKind::Timeout | ErrorKind::Truncated | ErrorKind::RetryExhausted => Mono::just(None),
             _ => Mono::error(error),
         });
         price.map(move |price| Offer { name, price: price.unwrap_or(list_price), is_live: price.is_some() }).boxed()
@@ -128,6 +134,10 @@ fn serve(router: Router) -> monoflux::Result<RunningServer> {
     HttpServer::new(router).bind("127.0.0.1:0")
 }
 
+fn serve_gateway(services: [String; 3], price_timeout: Duration) -> monoflux::Result<RunningServer> {
+    serve(Router::new().route("/offers", get(offers)).with_state(Gateway::new(services, price_timeout)?))
+}
+
 fn url_of(server: &RunningServer) -> String {
     format!("http://{}", server.local_addr())
 }
@@ -136,8 +146,7 @@ fn run(calls: &Calls, price_timeout: Duration) -> Result<Vec<Offer>, BoxError> {
     let service = |path, handler| serve(Router::new().route(path, handler).with_state(calls.clone()));
     let services =
         [service("/token", post(token))?, service("/products", get(products))?, service("/prices/{name}", get(price))?];
-    let gateway = Gateway::new(services.each_ref().map(url_of), price_timeout)?;
-    let server = serve(Router::new().route("/offers", get(offers)).with_state(gateway))?;
+    let server = serve_gateway(services.each_ref().map(url_of), price_timeout)?;
 
     let client = WebClient::builder().base_url(&url_of(&server)).no_proxy().build()?;
     let offers = client.get("/offers").accept("application/x-ndjson").retrieve().body_to_flux::<Offer>();

@@ -76,7 +76,9 @@ fn an_error_before_the_first_item_chooses_the_status_and_shows_no_internals() {
         (Flux::never().timeout(ms(5)).boxed(), 504),
         (Flux::never().timeout(ms(5)).retry_when(monoflux::Retry::max(1)).boxed(), 504),
         (upstream(Server::answering(404, "text/plain", "s3cret")), 502),
-        (upstream(Server::json("\"s3cret\"")), 500),
+        (upstream(Server::json("\"s3cret\"")), 502),
+        (upstream(Server::json("[")), 502),
+        (upstream(Server::answering(200, "text/html", "s3cret")), 502),
     ];
     for (items, expected) in failing {
         let value = items.clone().next();

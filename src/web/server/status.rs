@@ -67,8 +67,9 @@ impl IntoResponse for ResponseStatusError {
 
 /// A problem document (RFC 9457). Only a [`ResponseStatusError`] shows its reason.
 ///
-/// Otherwise a timeout is 504, a full scheduler 503, a service that cannot be reached or answers with an error 502, and
-/// the rest 500. Exhausted retries count as their last failure. From 500 up, the error is logged through `tracing`.
+/// Otherwise a timeout is 504, a full scheduler 503, a service that cannot be reached, answers with an error or
+/// sends a broken body 502, and the rest 500. Exhausted retries count as their last failure. From 500 up, the error is
+/// logged through `tracing`.
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let chosen = self.downcast_ref::<ResponseStatusError>();
@@ -94,6 +95,8 @@ fn status_of(error: &Error) -> StatusCode {
         ErrorKind::Timeout => StatusCode::GATEWAY_TIMEOUT,
         ErrorKind::Rejected => StatusCode::SERVICE_UNAVAILABLE,
         ErrorKind::Connect | ErrorKind::Request | ErrorKind::Status => StatusCode::BAD_GATEWAY,
+        // The extractors give the faults of a request's own body a status, so these are another service's.
+        ErrorKind::ContentType | ErrorKind::Decode | ErrorKind::Truncated => StatusCode::BAD_GATEWAY,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }
