@@ -12,9 +12,11 @@ use tokio::time::timeout;
 const JSON: &str = "application/json";
 const FORMATS: [&str; 3] = [JSON, "application/x-ndjson", "text/event-stream"];
 
-/// Building a client would read the system's certificates each time, and these need none.
 fn client(speaks_http2: bool) -> Client {
-    let builder = Client::builder().no_proxy().tls_certs_only([]);
+    let builder = Client::builder().no_proxy();
+    // Otherwise each client would read the system's certificates.
+    #[cfg(feature = "tls")]
+    let builder = builder.tls_certs_only([]);
     if speaks_http2 { builder.http2_prior_knowledge() } else { builder }.build().unwrap()
 }
 
