@@ -191,8 +191,8 @@ impl<T> RingReader<T> {
         }
         let Self { ring, shared, spinner, parked_since, .. } = self;
         let has = |items| shared.ended.load(Acquire) || ring.slots() >= items;
-        // The spinner only waits where waiting has paid off, so a lone item is not held back.
-        let batch = (self.prefetch / 2).max(1);
+        // Only a streaming writer is waited for until it has a batch, so a lone item is not held back.
+        let batch = if shared.streaming.load(Relaxed) { (self.prefetch / 2).max(1) } else { 1 };
         spinner.wait_for((batch / 4).clamp(2, 32), || has(batch));
         if !has(1) && shared.reader.park_unless(turn.waker(), || has(1)) {
             if shared.streaming.load(Acquire) && parked_since.get_or_insert_with(Instant::now).elapsed() < SECOND_LOOK {
