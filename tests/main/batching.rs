@@ -185,3 +185,31 @@ fn a_zero_is_refused_by_name_and_a_huge_size_reserves_nothing() {
         [1, 2, 3]
     );
 }
+
+#[test]
+fn a_silent_source_is_cancelled_when_its_last_group_is_dropped() {
+    on_virtual_time(async {
+        let endings = Log::new();
+        let source = Flux::just(1).concat_with(Flux::never()).do_finally(endings.pusher());
+        let group = source.group_by(|n| *n).next().await.unwrap();
+        tokio::time::sleep(ms(10)).await;
+        assert_eq!(endings.all(), []);
+        drop(group);
+        tokio::time::sleep(ms(10)).await;
+        assert_eq!(endings.all(), [SignalType::Cancel]);
+    });
+}
+
+#[test]
+fn a_group_gets_its_items_wherever_in_a_turn_the_source_falls_silent() {
+    on_virtual_time(async {
+        for count in 1..2100 {
+            let source = Flux::from_stream(futures::stream::iter(0..count).chain(futures::stream::pending()));
+            let groups = source.filter(move |n| *n == 0 || n + 1 == count).group_by(|_| ());
+            let last = groups.concat_all().filter(move |n| n + 1 == count).next();
+            let clock = Stopwatch::start();
+            last.timeout(ms(10)).await.unwrap();
+            assert_eq!(clock.ms(), 0, "after {count} items");
+        }
+    });
+}

@@ -107,3 +107,20 @@ fn a_switch_or_a_failed_companion_drops_the_abandoned_source_while_the_consumer_
         });
     }
 }
+
+#[test]
+fn a_failure_drops_the_source_before_the_subscriber_hears_of_it() {
+    let endings = Log::new();
+    let failing = one_then_silence(&endings).try_map(|_| Err::<i32, _>("boom"));
+    let hear = endings.pusher();
+    failing.subscribe_all(drop, move |_| hear(SignalType::Error), || ());
+    assert_eq!(endings.all(), [SignalType::Cancel, SignalType::Error]);
+}
+
+#[test]
+fn a_failed_future_drops_its_source_while_it_is_kept() {
+    let endings = Log::new();
+    let mut kept = Mono::just(1).do_finally(endings.pusher()).try_map(|_| Err::<i32, _>("boom")).into_future();
+    assert!(futures::executor::block_on(&mut kept).is_err());
+    assert_eq!(endings.len(), 1);
+}

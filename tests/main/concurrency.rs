@@ -1,10 +1,11 @@
 //! Inners, demand and fairness.
 
 use crate::support::*;
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use monoflux::{ErrorKind, Flux, Mono, Scheduler};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::sleep;
 
@@ -15,6 +16,7 @@ fn concurrent_operators() -> Vec<Combine> {
         |inners| Flux::from_iter(inners).flat_map(|inner| inner).boxed(),
         |inners| Flux::merge(inners).boxed(),
         Flux::merge_sequential,
+        Flux::merge_priority,
         |inners| Flux::from_iter(inners).flat_map_sequential(|inner| inner).boxed(),
         |inners| Flux::from_iter(inners).try_map_async_ordered(8, Mono::into_future).boxed(),
         |inners| Flux::just(inners).concat_map(Flux::merge).boxed(),
@@ -103,6 +105,9 @@ fn a_source_that_is_always_ready_lets_a_timeout_and_a_sibling_run() {
         endless().switch_map(|_| endless()).filter(|_| false).boxed(),
         endless().window(9).concat_all().filter(|_| false).boxed(),
         endless().buffer(9).flat_map_iter(|_| None).boxed(),
+        Flux::range(0, u64::MAX).flat_map(|_| Flux::empty()).boxed(),
+        Flux::merge_priority([endless(), endless()]).filter(|_| false).boxed(),
+        Flux::<u64>::never().buffer_time(Duration::from_nanos(1)).flat_map_iter(|_| None).boxed(),
         Flux::zip_all([endless(), endless()]).flat_map_iter(|_| None).boxed(),
         endless().flat_map(|_| endless().filter(|_| false)).boxed(),
         Flux::from_stream(futures::stream::repeat(1)).filter(|_| false).boxed(),
@@ -290,4 +295,85 @@ fn flat_map_reads_ahead_32_items_of_each_inner() {
         assert_eq!(slow.next().await.unwrap(), 0);
         assert_eq!(made.len(), 1 + 2 * 32);
     });
+}
+
+/// Asks `flux` for an item, and then leaves it alone for 100 ms.
+async fn beside_a_busy_consumer(flux: Flux<u64>) -> Vec<u64> {
+    Flux::merge_priority([flux, Flux::just(0)]).concat_map(|item| after(100, item)).collect_list().await.unwrap()
+}
+
+#[test]
+fn a_stream_that_was_asked_goes_on_while_the_consumer_is_busy() {
+    on_virtual_time(async {
+        let clock = Stopwatch::start();
+        let two_steps = futures::stream::once(async move {
+            sleep(ms(10)).await;
+            sleep(ms(10)).await;
+            clock.ms()
+        });
+        assert_eq!(beside_a_busy_consumer(Flux::from_stream(two_steps).boxed()).await, [0, 20]);
+    });
+}
+
+#[test]
+fn the_silence_of_sample_first_starts_with_its_item_even_if_that_has_to_wait() {
+    on_virtual_time(async {
+        let (clock, starts) = (Stopwatch::start(), Log::new());
+        let push = starts.pusher();
+        let silence = Mono::from_fn(move || push(clock.ms()));
+        let sampled = after(10, 1).flux().sample_first_when(move |_| silence.clone());
+        assert_eq!((beside_a_busy_consumer(sampled.boxed()).await, starts.all()), (vec![0, 1], vec![10]));
+    });
+}
+
+#[test]
+fn switch_map_keeps_switching_while_the_consumer_is_busy() {
+    on_virtual_time(async {
+        let switched = Flux::interval(ms(10)).take(4).switch_map(Mono::just);
+        assert_eq!(switched.concat_map(|item| after(100, item)).collect_list().await.unwrap(), [0, 3]);
+    });
+}
+
+#[test]
+fn join_pairs_an_item_with_those_that_came_before_it_on_either_side() {
+    on_virtual_time(async {
+        let (left, right) = (after(10, 'a').concat_with(after(20, 'b')), after(20, 1).concat_with(after(30, 2)));
+        let pairs = left.join(right, |_| after(25, ()), |_| after(25, ()));
+        assert_eq!(pairs.collect_list().await.unwrap(), [('a', 1), ('b', 1), ('b', 2)]);
+    });
+}
+
+#[test]
+fn short_inners_count_towards_the_work_of_one_poll() {
+    let made = Arc::new(AtomicUsize::new(0));
+    let count = made.clone();
+    let all = endless().concat_map(|_| Flux::from_iter(0..500)).for_each(move |_| _ = count.fetch_add(1, Relaxed));
+    assert!(all.into_future().now_or_never().is_none());
+    assert!((500..10_000).contains(&made.load(Relaxed)), "{made:?} items");
+}
+
+#[test]
+fn synchronous_inputs_longer_than_a_turn_are_merged_one_after_the_other() {
+    let merged = Flux::merge([Flux::from_iter(0..3000), Flux::from_iter(3000..6000)]);
+    assert_eq!(merged.collect_list().block().unwrap(), Vec::from_iter(0..6000));
+}
+
+#[test]
+fn a_stream_without_work_in_flight_starts_no_task() {
+    on_virtual_time(async {
+        let mut items = Flux::just(1).concat_with(Flux::never()).flat_map(Mono::just).into_stream();
+        assert_eq!(items.next().await.unwrap().unwrap(), 1);
+        assert!(futures::poll!(items.next()).is_pending());
+        assert_eq!(tokio::runtime::Handle::current().metrics().num_alive_tasks(), 0);
+    });
+}
+
+#[test]
+fn publish_on_refills_its_prefetch_while_the_consumer_is_away() {
+    let (made, nio) = (Log::new(), event_loop("nio"));
+    let push = made.pusher();
+    let source = endless().delay_elements(ms(1)).do_on_next(move |_| push(()));
+    let mut items = source.publish_on_with_prefetch(nio, 8).blocking_iter();
+    assert_eq!(items.nth(15).unwrap().unwrap(), 15);
+    assert!(made.wait_for(16 + 6).len() <= 16 + 8);
 }

@@ -355,3 +355,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_shared_source_with_room_is_not_woken_by_its_subscribers() {
+    on_virtual_time(async {
+        let polls = Log::new();
+        let push = polls.pusher();
+        let silence = futures::stream::poll_fn(move |_| {
+            push(());
+            std::task::Poll::Pending
+        });
+        let mut items = Flux::range(0, 3).concat_with(Flux::from_stream(silence)).share().into_stream();
+        tokio::time::sleep(ms(10)).await;
+        let before = polls.len();
+        assert_eq!(items.by_ref().take(3).count().await, 3);
+        tokio::time::sleep(ms(10)).await;
+        assert_eq!(polls.len(), before);
+    });
+}

@@ -70,3 +70,10 @@ fn the_source_is_cancelled_when_a_rail_fails_or_all_have_ended() {
         assert_eq!(endings.wait_for(2), [SignalType::Cancel; 2]);
     }
 }
+
+#[test]
+fn rails_take_cheap_items_in_batches() {
+    let in_turns = |rails: Vec<_>| Flux::zip(<(_, _)>::from(<[_; 2]>::try_from(rails).unwrap()));
+    let pairs = Flux::range(0, 100_000).parallel_rails(2).groups().buffer(2).concat_map(in_turns);
+    assert!(pairs.take(200).any(|(first, second)| first + 1 != *second).block_timeout(PATIENCE).unwrap());
+}

@@ -166,3 +166,11 @@ fn the_threads_of_idle_subscriptions_sleep() {
     assert!(watched.iter().all(|(_, subscription)| !subscription.is_disposed()));
     watched.iter().for_each(|(_, subscription)| subscription.dispose());
 }
+
+#[test]
+fn a_disposed_scheduler_names_itself_and_counts_what_it_refuses() {
+    let scheduler = fixed();
+    scheduler.dispose();
+    let error = Mono::just(1).subscribe_on(&scheduler).block_timeout(PATIENCE).unwrap_err();
+    assert_eq!((&*error.to_string(), scheduler.metrics().rejected), ("the scheduler `fixed` was disposed", 1));
+}

@@ -110,3 +110,26 @@ fn a_lifetime_that_is_over_at_once_meets_no_later_item() {
     let pairs = Flux::range(0, 3).join(Flux::range(0, 3), |_| Mono::just(()), |_| Mono::<()>::never());
     assert_eq!(pairs.collect_list().block().unwrap(), []);
 }
+
+#[test]
+fn a_timeout_that_was_put_off_causes_no_wake_up() {
+    on_virtual_time(async {
+        let (clock, mut polled_at) = (Stopwatch::start(), Vec::new());
+        let mut all = Flux::interval(ms(30)).take(3).timeout(ms(50)).then().into_future();
+        let watched = std::future::poll_fn(|cx| {
+            polled_at.push(clock.ms());
+            all.as_mut().poll(cx)
+        });
+        watched.await.unwrap();
+        assert_eq!(polled_at, [0, 30, 60, 90]);
+    });
+}
+
+#[test]
+fn timeout_when_passes_on_the_items_that_are_in_time() {
+    on_virtual_time(async {
+        let items = after(10, 1).concat_with(after(10, 2)).concat_with(after(30, 3));
+        let (items, failure) = signals(items.timeout_when(after(20, ()), |_| after(20, ()))).await;
+        assert_eq!((items, failure.is_some()), (vec![1, 2], true));
+    });
+}
