@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use futures::{FutureExt, StreamExt};
-use monoflux::{ErrorKind, Flux, Mono, Scheduler};
+use monoflux::{ErrorKind, Flux, Mono, Scheduler, Sinks};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -297,9 +297,11 @@ fn flat_map_reads_ahead_32_items_of_each_inner() {
     });
 }
 
-/// Asks `flux` for an item, and then leaves it alone for 100 ms.
+/// Gives a 0, waits 5 ms for an item of `flux`, and then leaves it alone for 100 ms.
 async fn beside_a_busy_consumer(flux: Flux<u64>) -> Vec<u64> {
-    Flux::merge_priority([flux, Flux::just(0)]).concat_map(|item| after(100, item)).collect_list().await.unwrap()
+    let groups = Flux::just(0).concat_with(flux).group_by(|_| ());
+    let briefly = groups.concat_map(|group| group.take_for(ms(5)).concat_with(after(100, 0).ignore_element()));
+    briefly.collect_list().await.unwrap()
 }
 
 #[test]
@@ -376,4 +378,20 @@ fn publish_on_refills_its_prefetch_while_the_consumer_is_away() {
     let mut items = source.publish_on_with_prefetch(nio, 8).blocking_iter();
     assert_eq!(items.nth(15).unwrap().unwrap(), 15);
     assert!(made.wait_for(16 + 6).len() <= 16 + 8);
+}
+
+#[test]
+fn the_parents_in_an_expansion_go_on_wherever_in_a_turn_a_child_has_to_wait() {
+    on_virtual_time(async {
+        for count in 0..1100 {
+            let signal = Sinks::empty();
+            let (awaited, give) = (signal.as_mono(), Mono::from_fn(move || signal.emit_empty()));
+            let waiting = futures::stream::iter(0..count).chain(awaited.into_stream().map(|_| 0));
+            let child = Flux::from_stream(waiting).ignore_elements().flux().boxed();
+            let root = Flux::just(1).merge_with(give.then_many(Flux::empty()));
+            let all = root.expand_deep(move |_| child.clone()).collect_list();
+            let clock = Stopwatch::start();
+            assert_eq!((all.timeout(ms(10)).await.unwrap(), clock.ms()), (vec![1], 0), "after {count} items");
+        }
+    });
 }

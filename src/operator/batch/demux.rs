@@ -179,6 +179,9 @@ impl<S: Source, T, U, R: FnMut(S::Item, &mut Lanes<T>) -> Option<U>> Demux<S, T,
         if !yielded || self.gathering_since.get_or_insert_with(Instant::now).elapsed() >= GATHERING {
             self.gathering_since = None;
             lanes.flush();
+        } else {
+            // The upstream may have spent its last step on finding that it has to wait.
+            turn.waker().wake_by_ref();
         }
         polled.map(|stop| stop.into_end().into_iter().for_each(|end| self.finish(end))).is_ready()
     }

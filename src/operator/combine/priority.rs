@@ -8,7 +8,7 @@ use crate::operator::source::publisher;
 use crate::protocol::{Flux, Shareable, Sink, Source, Stop, Turn};
 use std::cmp::Ordering;
 use std::pin::Pin;
-use std::task::Poll;
+use std::task::{Poll, ready};
 
 pub fn merge_priority<T: Send + 'static>(
     inputs: Inputs<T>,
@@ -19,6 +19,7 @@ pub fn merge_priority<T: Send + 'static>(
         ranking: Tournament::of(inputs.count()),
         inputs: inputs.subscribe(scope),
         compare,
+        demanded: false,
         is_in_round: false,
         failure: None,
     }))
@@ -31,6 +32,7 @@ struct Priority<T, F> {
     heads: Vec<Option<T>>,
     ranking: Tournament,
     compare: F,
+    demanded: bool,
     /// Whether some of the inputs that were woken have yet to be asked.
     is_in_round: bool,
     failure: Option<Error>,
@@ -48,6 +50,25 @@ impl<T: Send + 'static, F: FnMut(&T, &T) -> Ordering> Priority<T, F> {
         inputs.set_paused(index, has_item);
         previous
     }
+
+    /// Asks each input that has no head and was woken.
+    fn poll_heads(&mut self, turn: Turn<'_>) -> Poll<()> {
+        // A round that the budget cut short is finished first, or an input that always yields would prolong it.
+        if !self.is_in_round {
+            self.inputs.collect_woken(turn);
+        }
+        while let Some((id, signal)) = self.inputs.next_signal(true, turn) {
+            match signal.transpose() {
+                Ok(item) => _ = self.replace_head(id.index, item),
+                Err(error) => {
+                    self.inputs.cancel_all();
+                    self.failure = Some(error);
+                }
+            }
+        }
+        self.is_in_round = self.inputs.has_runnable();
+        if self.is_in_round { turn.yield_now() } else { Poll::Ready(()) }
+    }
 }
 
 impl<T: Send + 'static, F: FnMut(&T, &T) -> Ordering + Send + 'static> Source for Priority<T, F> {
@@ -55,24 +76,9 @@ impl<T: Send + 'static, F: FnMut(&T, &T) -> Ordering + Send + 'static> Source fo
 
     fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
         turn.note_overlap();
+        self.demanded = true;
         loop {
-            // A round that the budget cut short is finished first, or an input that always yields would prolong it.
-            if !self.is_in_round {
-                self.inputs.collect_woken(turn);
-            }
-            while let Some((id, signal)) = self.inputs.next_signal(true, turn) {
-                match signal.transpose() {
-                    Ok(item) => _ = self.replace_head(id.index, item),
-                    Err(error) => {
-                        self.inputs.cancel_all();
-                        self.failure = Some(error);
-                    }
-                }
-            }
-            self.is_in_round = self.inputs.has_runnable();
-            if self.is_in_round {
-                return turn.yield_now();
-            }
+            ready!(self.poll_heads(turn));
             match self.ranking.least().and_then(|index| self.replace_head(index, None)).map(&mut *sink) {
                 Some(flow) if flow.is_break() => return Poll::Ready(Stop::Paused),
                 Some(_) => {}
@@ -86,6 +92,7 @@ impl<T: Send + 'static, F: FnMut(&T, &T) -> Ordering + Send + 'static> Source fo
     }
 
     fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
+        while self.demanded && self.poll_heads(turn).is_ready() && self.inputs.collect_woken(turn) {}
         self.inputs.collect_woken(turn);
         self.inputs.poll_progress(turn);
     }

@@ -62,6 +62,8 @@ impl<Q: IntoFlux, F: FnMut(&Q::Item) -> Q + Shareable> Source for ExpandSource<Q
                     parents.iter_mut().for_each(|parent| parent.as_mut().poll_progress(turn));
                     return Poll::Pending;
                 }
+                // It may have spent its last step on finding that it has to wait, and the parents need their turn.
+                Some(Poll::Pending) => return turn.yield_now(),
                 Some(stopped) => return stopped,
             };
             if has_ended {
