@@ -147,3 +147,18 @@ fn a_decode_error_quotes_nothing_from_the_body() {
         }
     }
 }
+
+#[test]
+fn any_number_of_padded_heartbeats_pass_a_small_limit() {
+    for (content_type, heartbeat, item) in
+        [("application/x-ndjson", "", "7\n"), ("text/event-stream", ":", "data: 7\n\n")]
+    {
+        // Each line ends in the next chunk, and together they are far longer than one line may be.
+        let padded = Bytes::from(format!("\n{heartbeat}{}", " ".repeat(1 << 20)));
+        let body = Flux::from_iter(vec![padded; 20]).concat_with(pieces(format!("\n{item}"), 99)).boxed();
+        let client =
+            WebClient::builder().exchange_function(move |_| Mono::just(response_of(content_type, body.clone())));
+        let response = client.max_in_memory_size(10).build().unwrap().get("http://shop").retrieve();
+        assert_eq!(all(response.body_to_flux::<i32>()), [7]);
+    }
+}
