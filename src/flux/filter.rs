@@ -66,7 +66,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         keep: impl FnMut(&T) -> Q + Shareable,
     ) -> Flux<T, impl Publisher<T>> {
-        self.lift(flatten::rules::filter_when(keep))
+        self.lift(flatten::filter_when(keep))
     }
 
     /// Drops items that equal an earlier one. It remembers every distinct item, without bound.

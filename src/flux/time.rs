@@ -238,7 +238,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     #[doc(alias("delayUntil"))]
     pub fn delay_until<Q: IntoFlux>(self, f: impl FnMut(&T) -> Q + Shareable) -> Flux<T, impl Publisher<T>> {
-        self.lift(flatten::rules::delay_until(f))
+        self.lift(flatten::delay_until(f))
     }
 
     /// Shifts each item by `shift`, keeping the gaps, and the end too if an item is still waiting. It holds up to

@@ -105,7 +105,7 @@ impl<'a> Turn<'a> {
     }
 
     /// Polls a side input on a budget of its own, so that an endless input beside it cannot starve it, or the reverse.
-    #[inline]
+    #[inline(always)]
     pub fn aside<R>(self, poll: impl FnOnce() -> R) -> R {
         let budget = self.tally.budget.replace(self.budget().max(SIDE_BUDGET));
         let result = poll();

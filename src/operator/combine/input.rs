@@ -3,11 +3,11 @@
 use crate::error::Error;
 use crate::operator::flatten::PREFETCH;
 use crate::operator::thread::Local;
-use crate::protocol::{Source, Turn, fill};
+use crate::protocol::{Source, Stop, Turn, fill};
 use pin_project::pin_project;
 use std::collections::VecDeque;
 use std::pin::Pin;
-use std::task::{Poll, ready};
+use std::task::Poll;
 
 /// A source, and the items read ahead from it.
 #[pin_project(!Unpin)]
@@ -29,18 +29,12 @@ impl<S: Source> Input<S> {
 
     #[inline]
     pub fn has_item(&self) -> bool {
-        self.head.is_some()
-    }
-
-    #[inline]
-    pub fn pop(self: Pin<&mut Self>) -> Option<S::Item> {
-        let this = self.project();
-        std::mem::replace(this.head, this.rest.as_mut().and_then(|rest| rest.pop_front()))
+        self.head.is_some() || self.rest.as_ref().is_some_and(|rest| !rest.is_empty())
     }
 
     #[inline]
     pub fn is_exhausted(&self) -> bool {
-        self.source.is_none() && self.head.is_none()
+        self.source.is_none() && !self.has_item()
     }
 
     /// The source's error, even if items are left.
@@ -49,20 +43,33 @@ impl<S: Source> Input<S> {
         self.failure.as_ref()
     }
 
-    /// Asks for an item unless one is waiting.
+    /// The first item that is waiting, or else one that the source has ready.
     #[inline(always)]
-    pub fn poll_head(self: Pin<&mut Self>, turn: Turn<'_>) {
-        if self.head.is_none() {
-            let _ = self.read(turn);
+    pub fn take(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Option<S::Item> {
+        let this = self.as_mut().project();
+        if this.head.is_some() {
+            return this.head.take();
         }
+        match this.rest {
+            Some(rest) if !rest.is_empty() => rest.pop_front(),
+            _ => self.read(turn),
+        }
+    }
+
+    /// Undoes `take`.
+    #[inline]
+    pub fn put_back(self: Pin<&mut Self>, item: Option<S::Item>) {
+        *self.project().head = item;
     }
 
     /// Reads up to the prefetch, which also brings an end or an error to light while another input is waited for.
     pub fn read_ahead(mut self: Pin<&mut Self>, turn: Turn<'_>) {
         turn.aside(|| {
-            while self.rest.as_ref().map_or(0, |rest| rest.len()) + 1 < PREFETCH {
-                if self.as_mut().read(turn).is_pending() {
-                    return;
+            while self.rest.as_ref().map_or(0, |rest| rest.len()) + usize::from(self.head.is_some()) < PREFETCH {
+                let Some(item) = self.as_mut().read(turn) else { return };
+                match self.has_item() {
+                    true => self.as_mut().project().rest.get_or_insert_default().push_back(item),
+                    false => self.as_mut().put_back(Some(item)),
                 }
             }
             self.poll_progress(turn);
@@ -80,22 +87,15 @@ impl<S: Source> Input<S> {
         self.project().source.set(None);
     }
 
-    /// Ready if an item came.
     #[inline(always)]
-    fn read(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
+    fn read(self: Pin<&mut Self>, turn: Turn<'_>) -> Option<S::Item> {
         let mut this = self.project();
-        let Some(source) = this.source.as_mut().as_pin_mut() else { return Poll::Pending };
         let mut item = None;
-        let stop = ready!(source.poll_drain(turn, &mut fill(&mut item)));
-        if let Some(end) = stop.into_end() {
+        let polled = this.source.as_mut().as_pin_mut()?.poll_drain(turn, &mut fill(&mut item));
+        if let Poll::Ready(Some(end)) = polled.map(Stop::into_end) {
             this.source.set(None);
             *this.failure = end.err();
-            return Poll::Pending;
         }
-        match this.head {
-            None => *this.head = item,
-            Some(_) => this.rest.get_or_insert_default().extend(item),
-        }
-        Poll::Ready(())
+        item
     }
 }

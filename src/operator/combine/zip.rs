@@ -72,26 +72,37 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<Self::Item>) -> Poll<Stop> {
         loop {
             let mut this = self.as_mut().project();
-            this.left.as_mut().poll_head(turn);
-            if !this.left.is_exhausted() {
-                turn.aside(|| this.right.poll_head(turn));
+            let left = this.left.as_mut().take(turn);
+
+            if left.is_none() && this.left.is_exhausted() {
+                return Poll::Ready(self.end().unwrap_or(Stop::Complete));
             }
+            match (
+                left,
+                turn.aside(
+                    #[inline(always)]
+                    || this.right.as_mut().take(turn),
+                ),
+            ) {
+                (Some(left), Some(right)) => match sink((left, right)).is_break() {
+                    true => return Poll::Ready(Stop::Paused),
+                    false => continue,
+                },
+                (left, right) => {
+                    this.left.put_back(left);
+                    this.right.put_back(right);
+                }
+            }
+            if let Some(stop) = self.end() {
+                return Poll::Ready(stop);
+            }
+            // After a yield the left input must wait for its next turn, or it would never give one up.
+            if turn.budget() == 0 {
+                return turn.yield_now();
+            }
+            self.as_mut().read_ahead(turn);
             if !self.is_paired() {
-                if let Some(stop) = self.end() {
-                    return Poll::Ready(stop);
-                }
-                // After a yield the left input must wait for its next turn, or it would never give one up.
-                if turn.budget() == 0 {
-                    return turn.yield_now();
-                }
-                self.as_mut().read_ahead(turn);
-                if !self.is_paired() {
-                    return self.end().map_or(Poll::Pending, Poll::Ready);
-                }
-            }
-            let this = self.as_mut().project();
-            if this.left.pop().zip(this.right.pop()).is_some_and(|pair| sink(pair).is_break()) {
-                return Poll::Ready(Stop::Paused);
+                return self.end().map_or(Poll::Pending, Poll::Ready);
             }
         }
     }

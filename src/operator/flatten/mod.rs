@@ -3,6 +3,7 @@
 mod concat_map;
 mod expand;
 mod flat_map;
+mod held_back;
 mod inners;
 mod mapper;
 pub mod rules;
@@ -11,6 +12,7 @@ pub mod wake_set;
 pub use concat_map::ConcatMap;
 pub use expand::Expand;
 pub use flat_map::{FlatMap, FlatMapSource};
+pub use held_back::{delay_until, filter_when};
 pub use mapper::{Futures, Iterables, Mapper, Publishers, infallible};
 
 /// How many inners `flat_map` runs at once.

@@ -1,12 +1,12 @@
 //! Flattening that takes more than a mapper.
 
+use super::Mapper;
 use super::mapper::Sources;
-use super::{ConcatMap, Mapper};
 use crate::error::{Error, Result};
 use crate::operator::conduct::{Desk, Event, Upstream::Detached, conduct};
 use crate::operator::source::{one_shot, publisher};
 use crate::operator::step::transform::results;
-use crate::operator::step::{Flow, gate, gate_on};
+use crate::operator::step::{Flow, gate};
 use crate::operator::thread::{Local, detach};
 use crate::protocol::{
     BoxSource, Flux, IntoFlux, Operator, Publisher, Scope, Shareable, Signal, Sink, Source, Stop, Turn, emit_last,
@@ -67,39 +67,6 @@ pub fn with_results<T, Q: IntoFlux>(
         Err(error) => Local::Boxed(BoxSource::Ready(Some(Err(error)))),
     };
     Sources { subscribe, is_single: Q::Publisher::SINGLE }
-}
-
-/// Holds each item back until `decide` has said whether it passes. That gets the items of the source that `f` makes,
-/// and `None` when it completes.
-#[inline]
-fn holding_back<T: Send + 'static, Q: IntoFlux>(
-    mut f: impl FnMut(&T) -> Q + Shareable,
-    decide: impl Fn(Option<Q::Item>) -> Option<bool> + Copy + Shareable,
-) -> impl Operator<T, Out = T> {
-    let subscribe = move |item, scope: &mut Scope<'_>| {
-        let (source, mut item) = (f(&item).into_flux().0.subscribe(scope), Some(item));
-        gate_on(source, move |signal| {
-            let verdict = match signal {
-                Signal::Next(answer) => decide(Some(answer)),
-                Signal::Complete => decide(None),
-                Signal::Error(error) => return Flow::fail(error),
-            };
-            verdict.map_or(Flow::Skip, |passes| item.take().filter(|_| passes).map_or(Flow::COMPLETE, Flow::last))
-        })
-    };
-    ConcatMap(Sources { subscribe, is_single: true })
-}
-
-#[inline]
-pub fn filter_when<T: Send + 'static, Q: IntoFlux<Item = bool>>(
-    keep: impl FnMut(&T) -> Q + Shareable,
-) -> impl Operator<T, Out = T> {
-    holding_back(keep, |answer| Some(answer == Some(true)))
-}
-
-#[inline]
-pub fn delay_until<T: Send + 'static, Q: IntoFlux>(f: impl FnMut(&T) -> Q + Shareable) -> impl Operator<T, Out = T> {
-    holding_back(f, |item| item.is_none().then_some(true))
 }
 
 /// Emits the first signal of `upstream` with a one-shot `Flux` of the rest. It completes only when asked again, and

@@ -64,15 +64,6 @@ where
     Gated(make)
 }
 
-/// Runs `rule` on a subscription that has been made.
-#[inline]
-pub fn gate_on<S: Source, U: Send + 'static>(
-    upstream: S,
-    rule: impl FnMut(Signal<S::Item>) -> Flow<U> + Send + 'static,
-) -> impl Source<Item = U> {
-    Gate { upstream: Some(upstream), rule, next: None, ending: Ok(()) }
-}
-
 #[derive(Clone)]
 struct Gated<M>(M);
 

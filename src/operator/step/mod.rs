@@ -10,6 +10,6 @@ mod stage;
 pub mod transform;
 
 pub use fold::fold_with;
-pub use gate::{Flow, gate, gate_on, gate_opening};
+pub use gate::{Flow, gate, gate_opening};
 pub use settle::Settled;
 pub use stage::stage;

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::protocol::{Context, Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
+use std::marker::PhantomData;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::task::Poll;
@@ -27,23 +28,28 @@ where
     R: FnMut(T) -> Result<Option<U>> + Send + 'static,
 {
     type Out = U;
-    type Source<S: Source<Item = T>> = Stage<S, R>;
+    type Source<S: Source<Item = T>> = Stage<S, R, T, U>;
 
     #[inline]
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let rule = (self.0)(scope.context());
-        Stage { upstream: upstream.subscribe(scope), rule }
+        Stage { upstream: upstream.subscribe(scope), rule, items: PhantomData }
     }
 }
 
 #[pin_project(!Unpin)]
-struct Stage<S, R> {
+struct Stage<S, R, T, U> {
     #[pin]
     upstream: S,
     rule: R,
+    /// If the compiler had to infer these at each level, a long chain would take twice as long to build.
+    items: PhantomData<fn(T) -> U>,
 }
 
-impl<U: Send + 'static, S: Source, R: FnMut(S::Item) -> Result<Option<U>> + Send + 'static> Source for Stage<S, R> {
+impl<S: Source<Item = T>, R, T: 'static, U: Send + 'static> Source for Stage<S, R, T, U>
+where
+    R: FnMut(T) -> Result<Option<U>> + Send + 'static,
+{
     type Item = U;
 
     #[inline]
