@@ -224,3 +224,31 @@ fn without_decompression_gzip_is_not_asked_for_and_comes_as_it_is() {
     assert_eq!(one(client.get("/").retrieve().body_to_bytes()), gzip(b"text"));
     assert!(header_values(&server.requests.all()[0], "accept-encoding").is_empty());
 }
+
+#[test]
+fn a_damaged_or_cut_gzip_body_never_passes_for_another() {
+    let text: String = (0..100).map(|number| format!("{number} ")).collect();
+    let whole = gzip(text.as_bytes());
+    let flipped = (0..8 * whole.len()).map(|bit| {
+        let mut body = whole.clone();
+        body[bit / 8] ^= 1 << (bit % 8);
+        body
+    });
+    let cut = (1..whole.len()).map(|length| whole[..length].to_vec());
+    let bodies = std::sync::Arc::new(Vec::from_iter(cut.chain(flipped)));
+    let count = bodies.len();
+    let server = Server::start(move |request, socket| {
+        let body = &bodies[request.target()[1..].parse::<usize>().unwrap()];
+        respond_with(socket, 200, "content-encoding: gzip\r\n", body)
+    });
+    let client = server.client();
+    for index in 0..count {
+        let is_cut = index + 1 < whole.len();
+        match client.get(&format!("/{index}")).retrieve().body_to_text().block_timeout(PATIENCE) {
+            // The checksum does not cover the header, with its time and system.
+            Ok(read) => assert!(!is_cut && read == text, "body {index}"),
+            Err(error) if is_cut => assert_eq!(error.kind(), ErrorKind::Truncated, "{error}"),
+            Err(error) => assert!(matches!(error.kind(), ErrorKind::Decode | ErrorKind::Truncated), "{error}"),
+        }
+    }
+}
