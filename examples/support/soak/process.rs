@@ -16,6 +16,7 @@ pub struct GatewayProcess {
 
 #[derive(Debug)]
 pub struct Usage {
+    /// The heap and the stacks. Pages of code come and go, and could hide a leak.
     pub memory_kb: usize,
     pub threads: usize,
     pub descriptors: usize,
@@ -44,7 +45,7 @@ impl GatewayProcess {
         let folder = format!("/proc/{}", self.child.id());
         let entries = |name| std::fs::read_dir(format!("{folder}/{name}")).unwrap().count();
         let status = std::fs::read_to_string(format!("{folder}/status")).unwrap();
-        let memory = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB")).unwrap();
+        let memory = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB")).unwrap();
         Usage { memory_kb: memory.trim().parse().unwrap(), threads: entries("task"), descriptors: entries("fd") }
     }
 }
