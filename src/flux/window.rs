@@ -29,7 +29,7 @@ impl<K, T> GroupedFlux<K, T> {
 /// a group can be subscribed to once, on any thread, and gets the upstream's error too. One that is dropped loses its
 /// items. The upstream is cancelled when the outer `Flux` and all open windows are.
 ///
-/// The upstream is read about 32 items ahead for each open window, and is slowed by a subscriber that is 256 behind
+/// The upstream is read about 64 items ahead for each open window, and is slowed by a subscriber that is 256 behind
 /// unless another is waiting. Items for windows that are not being read are held, up to 1,048,576 in all; if then
 /// none is taken for 5 seconds, or 60 if they have a subscriber, the stream fails with `Overflow`.
 impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {

@@ -32,7 +32,9 @@ const PATIENCE_SUBSCRIBED: Duration = Duration::from_secs(60);
 /// How long items may be gathered, from an upstream that never waits, before their lanes get them.
 const GATHERING: Duration = Duration::from_millis(1);
 
-const UNSORTED_ITEMS: usize = PREFETCH;
+/// How many items are gathered for each open lane, on average, before they are handed over.
+const ITEMS_PER_LANE: usize = 64;
+const UNSORTED_ITEMS: usize = 64;
 
 /// The writing ends of the open lanes. Items are handed over in batches, since each handover takes a lock.
 pub struct Lanes<T> {
@@ -71,7 +73,7 @@ impl<T> Lanes<T> {
             }
             gathered.push(item);
         }
-        self.should_flush |= self.gathered >= (PREFETCH * self.writers.len()).min(HELD_ITEMS / 16);
+        self.should_flush |= self.gathered >= (ITEMS_PER_LANE * self.writers.len()).min(HELD_ITEMS / 16);
     }
 
     #[inline]

@@ -13,7 +13,7 @@ use std::task::{Poll, Waker, ready};
 
 /// A lane whose subscriber has this many items waiting is full.
 const FULL: usize = 256;
-const ITEMS_PER_TAKE: usize = 64;
+const ITEMS_PER_TAKE: usize = 128;
 
 /// What all lanes of a stream tell the task that fills them.
 #[derive(Default)]
