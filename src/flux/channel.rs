@@ -1,26 +1,10 @@
 use crate::error::{Error, ErrorKind};
 use crate::operator::flatten::PREFETCH;
+use crate::operator::source::in_batches;
 use crate::protocol::{Flux, Publisher};
 use futures_util::stream;
-use std::collections::VecDeque;
-use std::task::{Context, Poll, ready};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc, watch};
-
-fn batched<T: Send + 'static>(
-    mut receive: impl FnMut(&mut Context<'_>, &mut Vec<T>) -> Poll<usize> + Send + 'static,
-) -> Flux<T, impl Publisher<T>> {
-    let mut waiting = VecDeque::new();
-    Flux::from_stream(stream::poll_fn(move |cx| {
-        if waiting.is_empty() {
-            let mut batch = Vec::from(std::mem::take(&mut waiting));
-            let received = receive(cx, &mut batch);
-            waiting = batch.into();
-            ready!(received);
-        }
-        Poll::Ready(waiting.pop_front())
-    }))
-}
 
 /// # tokio channels
 ///
@@ -38,7 +22,7 @@ impl<T: Send + 'static> Flux<T> {
     /// ```
     #[doc(alias("ReceiverStream"))]
     pub fn from_receiver(mut receiver: mpsc::Receiver<T>) -> Flux<T, impl Publisher<T>> {
-        batched(move |cx, batch| receiver.poll_recv_many(cx, batch, PREFETCH))
+        Self::from_stream(in_batches(move |cx, batch| receiver.poll_recv_many(cx, batch, PREFETCH)))
     }
 
     /// Emits what an unbounded channel receives. A second subscriber gets an error.
@@ -52,7 +36,7 @@ impl<T: Send + 'static> Flux<T> {
     /// # Ok(()) }
     /// ```
     pub fn from_unbounded_receiver(mut receiver: mpsc::UnboundedReceiver<T>) -> Flux<T, impl Publisher<T>> {
-        batched(move |cx, batch| receiver.poll_recv_many(cx, batch, PREFETCH))
+        Self::from_stream(in_batches(move |cx, batch| receiver.poll_recv_many(cx, batch, PREFETCH)))
     }
 
     /// Emits what a broadcast receiver gets, and fails with `Overflow` if it has missed any. A second subscriber gets

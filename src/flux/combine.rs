@@ -1,6 +1,5 @@
 use crate::operator::combine::many::{self, Inputs};
-use crate::operator::combine::race;
-use crate::operator::combine::{self, Merge, ZipWith, other};
+use crate::operator::combine::{self, Merge, ZipWith, other, race};
 use crate::operator::conduct::trigger;
 use crate::operator::sequence::{Concat, Prelude, sequel};
 use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};

@@ -1,5 +1,6 @@
-use crate::operator::flatten::rules::{self, delay_errors, with_results};
-use crate::operator::flatten::{CONCURRENCY, ConcatMap, Expand, FlatMap, Iterables, Publishers};
+use crate::operator::flatten::{
+    CONCURRENCY, ConcatMap, Expand, FlatMap, Iterables, Publishers, delay_errors, switch_map, with_results,
+};
 use crate::operator::positive;
 use crate::protocol::{Flux, IntoFlux, Publisher, Shareable, Signal};
 use std::convert::identity;
@@ -241,7 +242,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     #[doc(alias("switchMap", "flatMapLatest"))]
     pub fn switch_map<Q: IntoFlux>(self, f: impl FnMut(T) -> Q + Shareable) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.lift(rules::switch_map(f))
+        self.lift(switch_map(f))
     }
 
     /// Emits each item and expands it through `children`, recursively and breadth first, one source at a time. It is

@@ -1,8 +1,7 @@
 use crate::error::Result;
 use crate::operator::combine::many::{self, Inputs};
-use crate::operator::combine::race;
-use crate::operator::combine::{Merge, merge_priority};
-use crate::operator::flatten::rules::delay_errors;
+use crate::operator::combine::{Merge, merge_priority, race};
+use crate::operator::flatten::delay_errors;
 use crate::operator::sequence::List;
 use crate::protocol::{Flux, IntoFlux, Publisher, Shareable};
 use std::cmp::Ordering;

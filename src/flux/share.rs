@@ -1,8 +1,10 @@
 use super::connectable::{Connectable, ConnectableFlux};
+use crate::operator::end::Disposable;
 use crate::operator::hot::{BACKLOG, Connector, Lifetime, Mode, Retention, Start};
 use crate::operator::positive;
 use crate::operator::source::publisher;
 use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::sync::Mutex;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -49,9 +51,9 @@ impl<T: Clone + Send + 'static, P: Publisher<T>> Flux<T, P> {
         let upstream = self.boxed();
         let subscribe = publisher(move |scope| {
             let connector = Connector::new(upstream, Mode::buffered(BACKLOG), None);
-            let connection = Arc::new(crate::sync::Mutex::new(None::<crate::Disposable>));
+            let connection = Arc::new(Mutex::new(None::<Disposable>));
             let kept = connection.clone();
-            let disconnect = move |_| kept.lock().iter().for_each(crate::Disposable::dispose);
+            let disconnect = move |_| kept.lock().iter().for_each(Disposable::dispose);
             let source = f(connector.flux(Start::At(usize::MAX))).into_flux().do_finally(disconnect).0.subscribe(scope);
             let running = connector.connect(scope.context());
             *connection.lock() = Some(running);

@@ -1,5 +1,5 @@
 use crate::error::{BoxError, Result};
-use crate::operator::flatten::rules::first_and_rest;
+use crate::operator::flatten::first_and_rest;
 use crate::operator::sequence::sequel;
 use crate::operator::step::transform::{self, SynchronousSink};
 use crate::operator::{constant, once};

@@ -1,3 +1,5 @@
+use crate::error::{Error, ok};
+use crate::mono::{AnyMono, ZipMonos, outcome};
 use crate::protocol::{Flux, IntoFlux, Publisher};
 
 /// A tuple of 2 to 8 `Flux`es or `Mono`s; see [`Flux::zip`].
@@ -22,15 +24,15 @@ macro_rules! zip_tuples {
             }
         }
 
-        impl<$First: crate::mono::AnyMono $(, $Rest: crate::mono::AnyMono)+> crate::mono::ZipMonos for ($First $(, $Rest)+) {
+        impl<$First: AnyMono $(, $Rest: AnyMono)+> ZipMonos for ($First $(, $Rest)+) {
             #[inline]
             fn zip_delay_error(self) -> Flux<Self::Item> {
                 let ($first $(, $rest)+) = self;
-                let outcomes = Zip::zip((crate::mono::outcome($first) $(, crate::mono::outcome($rest))+));
+                let outcomes = Zip::zip((outcome($first) $(, outcome($rest))+));
                 let values = outcomes.try_map(|($first $(, $rest)+)| {
                     let errors = [$first.as_ref().err() $(, $rest.as_ref().err())+];
-                    crate::Error::all_of(errors.into_iter().flatten().cloned().collect())?;
-                    crate::ok((|| Some(($first.ok()?? $(, $rest.ok()??)+)))())
+                    Error::all_of(errors.into_iter().flatten().cloned().collect())?;
+                    ok((|| Some(($first.ok()?? $(, $rest.ok()??)+)))())
                 });
                 values.filter_map(|values| values).boxed()
             }

@@ -15,6 +15,7 @@ pub mod thread;
 pub mod time;
 
 use crate::protocol::Shareable;
+use crate::sync::Mutex;
 
 /// Refuses a size or a concurrency of zero, which could only stall.
 #[track_caller]
@@ -47,6 +48,6 @@ pub fn nonzero(argument: &str, value: std::time::Duration) -> std::time::Duratio
 /// A closure that gives a clone of `value`, and is `Sync` even if the value is not.
 #[inline]
 pub fn constant<T: Clone + Send + 'static>(value: T) -> impl FnOnce() -> T + Shareable {
-    let value = crate::sync::Mutex::new(value);
+    let value = Mutex::new(value);
     move || value.into_inner()
 }

@@ -6,9 +6,11 @@ use crate::operator::source::publisher;
 use crate::operator::thread::isolate;
 use crate::protocol::{BoxSource, Context, Flux, IntoFlux, Job, Shareable, Sink, Source, Stop, Task, Turn};
 use crate::scheduler;
+use crate::sync::Mutex;
 use std::ops::ControlFlow::Continue;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Poll, ready};
 
 /// How the use of a resource ended; see [`Flux::using_when_outcome`].
@@ -180,6 +182,6 @@ pub fn using<R: Send + 'static, Q: IntoFlux>(
     }
     let held = Held(Some((resource, release)));
     let items = consume(&held.0.as_ref().expect("set above").0).into_flux();
-    let held = std::sync::Arc::new(crate::sync::Mutex::new(held));
+    let held = Arc::new(Mutex::new(held));
     items.do_finally(move |_| drop(held)).boxed()
 }

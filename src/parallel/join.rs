@@ -5,7 +5,7 @@ use crate::error::Error;
 use crate::flux::GroupedFlux;
 use crate::operator::batch::Group;
 use crate::operator::end::Disposable;
-use crate::operator::flatten::rules::delay_errors;
+use crate::operator::flatten::delay_errors;
 use crate::protocol::{Flux, Mono, Shareable};
 use std::cmp::Ordering;
 

@@ -3,7 +3,8 @@
 //! The outer subscription reads the upstream, both when it is asked for a lane and, in `poll_progress`, when a lane's
 //! subscriber is waiting. If it is cancelled while lanes are still wanted, a task takes over.
 
-use super::lane::{Lane, LaneItems, Traffic};
+use super::lane::Traffic;
+use super::lanes::{HELD_ITEMS, Lanes};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::flatten::PREFETCH;
 use crate::operator::source::publisher;
@@ -12,104 +13,20 @@ use crate::operator::time::timer::{Timer, deadline};
 use crate::protocol::{Flux, Job, Publisher, Scope, Shareable, Sink, Source, Stop, Task, Turn, sink_fn};
 use crate::scheduler;
 use crate::sync::Ordering::Acquire;
-use slab::Slab;
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
-use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 use tokio::time::Instant;
 
-/// The most items that wait in all lanes together.
-const HELD_ITEMS: usize = 1 << 20;
-
-/// How long nobody may take one of those before the stream fails: if they are for lanes without a subscriber, and if
+/// How long nobody may take one of the `HELD_ITEMS` before the stream fails: if they are for lanes without a subscriber, and if
 /// they are for a subscriber that may just be slow.
 const PATIENCE_UNSUBSCRIBED: Duration = Duration::from_secs(5);
 const PATIENCE_SUBSCRIBED: Duration = Duration::from_secs(60);
 
 /// How long items may be gathered, from an upstream that never waits, before their lanes get them.
 const GATHERING: Duration = Duration::from_millis(1);
-
-/// How many items are gathered for each open lane, on average, before they are handed over.
-const ITEMS_PER_LANE: usize = 64;
-const UNSORTED_ITEMS: usize = 64;
-
-/// The writing ends of the open lanes. Items are handed over in batches, since each handover takes a lock.
-pub struct Lanes<T> {
-    writers: Slab<(Arc<Lane<T>>, Vec<T>)>,
-    /// Items and their lanes. Finding a lane and writing to it are apart, so that the processor can overlap lookups.
-    unsorted: Vec<(usize, T)>,
-    dirty: Vec<usize>,
-    gathered: usize,
-    should_flush: bool,
-    traffic: Arc<Traffic>,
-}
-
-impl<T: Send + 'static> Lanes<T> {
-    pub fn open(&mut self) -> (usize, LaneItems<T>) {
-        let (lane, items) = Lane::open(self.traffic.clone());
-        (self.writers.insert((lane, Vec::new())), items)
-    }
-}
-
-impl<T> Lanes<T> {
-    #[inline]
-    pub fn push(&mut self, lane: usize, item: T) {
-        self.unsorted.push((lane, item));
-        if self.unsorted.len() == UNSORTED_ITEMS {
-            self.sort();
-        }
-    }
-
-    #[inline(never)]
-    fn sort(&mut self) {
-        self.gathered += self.unsorted.len();
-        for (lane, item) in self.unsorted.drain(..) {
-            let gathered = &mut self.writers[lane].1;
-            if gathered.is_empty() {
-                self.dirty.push(lane);
-            }
-            gathered.push(item);
-        }
-        self.should_flush |= self.gathered >= (ITEMS_PER_LANE * self.writers.len()).min(HELD_ITEMS / 16);
-    }
-
-    #[inline]
-    pub fn is_cancelled(&self, lane: usize) -> bool {
-        self.traffic.any_cancelled.load(Acquire) && self.writers[lane].0.is_cancelled()
-    }
-
-    pub fn close(&mut self, lane: usize) {
-        self.sort();
-        let (lane, mut items) = self.writers.remove(lane);
-        lane.deliver(&mut items, Some(Ok(())));
-        self.should_flush = true;
-    }
-
-    fn flush(&mut self) {
-        self.sort();
-        (self.gathered, self.should_flush) = (0, false);
-        for index in self.dirty.drain(..) {
-            self.writers.get_mut(index).into_iter().for_each(|(lane, items)| lane.deliver(items, None));
-        }
-    }
-
-    fn end_all(&mut self, end: &Result<()>) {
-        self.sort();
-        self.writers.drain().for_each(|(lane, mut items)| lane.deliver(&mut items, Some(end.clone())));
-    }
-}
-
-/// No lane is left waiting if the upstream panics or its task is lost.
-impl<T> Drop for Lanes<T> {
-    fn drop(&mut self) {
-        if !self.writers.is_empty() {
-            self.end_all(&Err(Error::of_kind(ErrorKind::Abandoned, "the source of this window or group was lost")));
-        }
-    }
-}
 
 /// The router made by `make` puts each item in a lane, and returns what to emit if it opened one.
 pub fn demux<I: Send + 'static, T: Send + 'static, U: Send + 'static, R>(
@@ -120,11 +37,10 @@ where
     R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
 {
     let subscribe = move |scope: &mut Scope<'_>| {
-        let (writers, unsorted, dirty, traffic) = Default::default();
         Outer(Some(Demux {
             upstream: Some(Box::pin(detach(upstream.0, scope, PREFETCH))),
             route: make(),
-            lanes: Lanes { writers, unsorted, dirty, gathered: 0, should_flush: false, traffic },
+            lanes: Lanes::new(),
             opened: VecDeque::new(),
             end: None,
             gathering_since: None,

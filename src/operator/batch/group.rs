@@ -1,7 +1,8 @@
 //! A lane for each key.
 
-use super::demux::{Lanes, demux};
+use super::demux::demux;
 use super::lane::{LaneItems, Reader};
+use super::lanes::Lanes;
 use crate::operator::thread::Local;
 use crate::protocol::{Boxed, Flux, Publisher, Scope, Shareable};
 use foldhash::HashMap;

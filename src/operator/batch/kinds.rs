@@ -1,6 +1,7 @@
 //! The two things that a cut stream can become.
 
-use super::demux::{Lanes, demux};
+use super::demux::demux;
+use super::lanes::Lanes;
 use crate::protocol::{Flux, Publisher};
 use foldhash::HashMap;
 use std::collections::VecDeque;

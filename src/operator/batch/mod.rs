@@ -4,6 +4,7 @@ mod demux;
 mod group;
 mod kinds;
 mod lane;
+mod lanes;
 pub mod overlapping;
 pub mod tumbling;
 

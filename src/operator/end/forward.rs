@@ -1,8 +1,7 @@
 //! A futures `Sink` as the end of a chain.
 
 use crate::error::{BoxError, Error, Result};
-use crate::operator::source::one_shot;
-use crate::operator::source::publisher;
+use crate::operator::source::{one_shot, publisher};
 use crate::protocol::{BoxSource, Flux, Mono, Publisher, Sink, Source, Stop, Turn, emit_last};
 use std::pin::Pin;
 use std::task::{Poll, ready};

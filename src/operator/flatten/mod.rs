@@ -1,19 +1,24 @@
 //! Operators that start an inner source for each item.
 
 mod concat_map;
+mod delayed_errors;
 mod expand;
+mod first_and_rest;
 mod flat_map;
 mod held_back;
 mod inners;
 mod mapper;
-pub mod rules;
+mod switch;
 pub mod wake_set;
 
 pub use concat_map::ConcatMap;
+pub use delayed_errors::{delay_errors, with_results};
 pub use expand::Expand;
+pub use first_and_rest::first_and_rest;
 pub use flat_map::{FlatMap, FlatMapSource};
 pub use held_back::{delay_until, filter_when};
 pub use mapper::{Futures, Iterables, Mapper, Publishers, infallible};
+pub use switch::switch_map;
 
 /// How many inners `flat_map` runs at once.
 pub const CONCURRENCY: usize = 256;

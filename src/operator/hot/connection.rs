@@ -2,19 +2,17 @@
 //!
 //! The upstream runs as a task of its own, so it depends on no one subscriber's polling.
 
-use super::{Hub, Mode, Retention};
+use super::pump::pump;
+use super::{Expiry, Hub, Lifetime, Mode, Retention};
 use crate::error::{Error, Result};
 use crate::operator::end::{self, CancelOnDrop, Disposable};
 use crate::operator::source::publisher;
-use crate::operator::time::timer::deadline;
-use crate::protocol::{BoxSource, Context, Flux, Job, Mono, Publisher, Scope, Sink, Source, Stop, Task, Turn};
+use crate::protocol::{BoxSource, Context, Flux, Job, Mono, Sink, Source, Stop, Task, Turn};
 use crate::sync::Mutex;
-use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
-use std::task::{Poll, ready};
+use std::task::Poll;
 use std::time::Duration;
-use tokio::time::Instant;
 
 /// When subscribers connect and disconnect.
 #[derive(Clone, Copy)]
@@ -28,31 +26,6 @@ pub enum Start {
         grace: Duration,
         keeps_result: bool,
     },
-}
-
-/// Decorates the upstream of each connection with what decides when its replay is out of date.
-pub type Lifetime<T> = Arc<dyn Fn(Flux<T>, Expiry) -> Flux<T> + Send + Sync>;
-
-/// When a connection stops serving new subscribers.
-#[derive(Clone, Default)]
-pub struct Expiry(Arc<Mutex<(Option<Instant>, Option<CancelOnDrop>)>>);
-
-impl Expiry {
-    pub fn set(&self, wait: Duration) {
-        self.0.lock().0 = deadline(Instant::now(), wait);
-    }
-
-    /// Expires when `trigger` signals anything.
-    pub fn set_on(&self, trigger: Flux<()>) {
-        let this = Arc::downgrade(&self.0);
-        let expire = move |_| this.upgrade().into_iter().for_each(|this| Self(this).set(Duration::ZERO));
-        let watching = end::subscribe(trigger.0, &Context::new(), drop, expire);
-        self.0.lock().1 = Some(CancelOnDrop(watching.0));
-    }
-
-    fn has_passed(&self) -> bool {
-        self.0.lock().0.is_some_and(|at| at <= Instant::now())
-    }
 }
 
 pub struct Connector<T> {
@@ -157,9 +130,7 @@ impl<T: Send + 'static> Connector<T> {
         let upstream = self.upstream.clone();
         let upstream =
             self.lifetime.iter().fold(upstream, |upstream, lifetime| lifetime(upstream, connection.expiry.clone()));
-        let (hub, guard) = (connection.hub.clone(), CutGuard(connection.clone()));
-        let pump =
-            publisher(move |scope: &mut Scope<'_>| Pump { upstream: upstream.0.subscribe(scope), hub, ticket: None });
+        let (pump, guard) = (pump(upstream, connection.hub.clone()), CutGuard(connection.clone()));
         let running = end::subscribe(pump, context, drop, move |end| guard.0.close(Some(end)));
         let mut link = connection.link.lock();
         if let Link::Connected(_, slot) = &mut *link {
@@ -226,48 +197,6 @@ impl<T: Send + 'static> Job for CutOnDrop<T> {
 impl<T> Drop for CutOnDrop<T> {
     fn drop(&mut self) {
         self.0.upgrade().into_iter().for_each(|connection| connection.close(None));
-    }
-}
-
-/// Moves items from the upstream to the hub, while it has room.
-struct Pump<T> {
-    upstream: BoxSource<T>,
-    hub: Arc<Hub<T>>,
-    ticket: Option<usize>,
-}
-
-impl<T: Send + 'static> Source for Pump<T> {
-    type Item = ();
-
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, _: &mut impl Sink<()>) -> Poll<Stop> {
-        let Self { upstream, hub, ticket } = self.get_mut();
-        let mut poll_room = || hub.poll_room(ticket, turn.waker());
-        loop {
-            match poll_room() {
-                Poll::Ready(Ok(())) => {}
-                Poll::Ready(Err(_)) => return Poll::Ready(Stop::Complete),
-                Poll::Pending => {
-                    Pin::new(upstream).poll_progress(turn);
-                    return Poll::Pending;
-                }
-            }
-            // With one producer, room that was there stays, so only an end can refuse the item.
-            let mut forward =
-                |item| if hub.try_emit(item).is_ok() && poll_room().is_ready() { Continue(()) } else { Break(()) };
-            if let Some(end) = ready!(Pin::new(&mut *upstream).poll_drain(turn, &mut forward)).into_end() {
-                return Poll::Ready(end.into());
-            }
-        }
-    }
-
-    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        Pin::new(&mut self.upstream).poll_progress(turn);
-    }
-}
-
-impl<T> Drop for Pump<T> {
-    fn drop(&mut self) {
-        self.hub.leave(&mut self.ticket);
     }
 }
 

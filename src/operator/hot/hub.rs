@@ -5,7 +5,7 @@
 
 use super::history::{History, Retention};
 use crate::error::{Error, ErrorKind, Result};
-use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering::SeqCst};
+use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering::SeqCst, fence};
 use slab::Slab;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -253,7 +253,7 @@ impl<T> Hub<T> {
             let key = *ticket.get_or_insert_with(|| state.producers.insert(None));
             state.producers[key] = Some(waker.clone());
             self.producer_waits.store(true, SeqCst);
-            crate::sync::fence(SeqCst);
+            fence(SeqCst);
             admitted = self.admit(&mut state);
         }
         if admitted == Err(Reason::Overflow) { Poll::Pending } else { Poll::Ready(admitted) }

@@ -3,13 +3,16 @@
 pub mod backpressure;
 mod connection;
 mod create;
+mod expiry;
 mod history;
 mod hub;
+mod pump;
 mod reader;
 
 pub use backpressure::OverflowStrategy;
-pub use connection::{Connector, Expiry, Lifetime, Start};
+pub use connection::{Connector, Start};
 pub use create::create;
+pub use expiry::{Expiry, Lifetime};
 pub use history::Retention;
 pub use hub::{Hub, Mode, Reason, WhenFull};
 

@@ -2,7 +2,6 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::{Local, subscribe_late};
-
 use crate::protocol::{Context, Operator, Publisher, SavedScope, Scope, Shareable, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Break, Continue};

@@ -12,7 +12,7 @@ pub use future::{AlwaysOk, FutureSource};
 pub use iter::IterSource;
 pub use one_shot::{LazyArc, OneShot, one_shot};
 pub use range::{Integer, range};
-pub use stream::stream_source;
+pub use stream::{in_batches, stream_source};
 
 use crate::protocol::{Publisher, Scope, Shareable, Source};
 

@@ -1,6 +1,7 @@
 //! Items made by the clock.
 
 use super::timer::{Timer, deadline};
+use crate::operator::nonzero;
 use crate::operator::source::publisher;
 use crate::protocol::{Publisher, Sink, Source, Stop, Turn};
 use pin_project::pin_project;
@@ -15,7 +16,7 @@ pub fn delay(wait: Duration) -> impl Publisher<u64> {
 
 #[track_caller]
 pub fn interval(first: Duration, period: Duration) -> impl Publisher<u64> {
-    ticks(first, Some(crate::operator::nonzero("period", period)))
+    ticks(first, Some(nonzero("period", period)))
 }
 
 fn ticks(first: Duration, period: Option<Duration>) -> impl Publisher<u64> {

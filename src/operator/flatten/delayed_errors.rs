@@ -1,0 +1,38 @@
+//! The `_delay_error` operators run the ordinary engines on items that are results.
+
+use super::Mapper;
+use super::mapper::Sources;
+use crate::error::{Error, Result};
+use crate::operator::step::transform::results;
+use crate::operator::step::{Flow, gate};
+use crate::operator::thread::Local;
+use crate::protocol::{BoxSource, IntoFlux, Operator, Publisher, Scope, Shareable, Signal};
+
+/// Takes errors that come as items out of the stream, and fails with them at its end.
+pub fn delay_errors<T: Send + 'static>() -> impl Operator<Result<T>, Out = T> {
+    gate(|_| {
+        let mut errors = Vec::new();
+        move |signal| match signal {
+            Signal::Next(Ok(item)) => Flow::Emit(item),
+            Signal::Next(Err(error)) => {
+                errors.push(error);
+                Flow::Skip
+            }
+            end => {
+                errors.extend(if let Signal::Error(error) = end { Some(error) } else { None });
+                Flow::End(Error::all_of(std::mem::take(&mut errors)))
+            }
+        }
+    })
+}
+
+/// The mapper of a `_delay_error` operator, over an upstream and inners whose errors are items.
+pub fn with_results<T, Q: IntoFlux>(
+    mut f: impl FnMut(T) -> Q + Shareable,
+) -> impl Mapper<Result<T>, Out = Result<Q::Item>> {
+    let subscribe = move |item, scope: &mut Scope<'_>| match item {
+        Ok(item) => Local::Fused(results().subscribe(f(item).into_flux().0, scope)),
+        Err(error) => Local::Boxed(BoxSource::Ready(Some(Err(error)))),
+    };
+    Sources { subscribe, is_single: Q::Publisher::SINGLE }
+}

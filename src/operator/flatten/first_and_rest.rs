@@ -1,0 +1,43 @@
+//! A stream split after its first signal, for `switch_on_first`.
+
+use crate::operator::source::{one_shot, publisher};
+use crate::operator::thread::detach;
+use crate::protocol::{BoxSource, Flux, Signal, Sink, Source, Stop, Turn, emit_last};
+use crate::sync::Mutex;
+use std::pin::Pin;
+use std::sync::{Arc, Weak};
+use std::task::{Poll, ready};
+
+/// Emits the first signal of `upstream` with a one-shot `Flux` of the rest. It completes only when asked again, and
+/// until then keeps the rest's work in flight going, for as long as nobody has subscribed to that.
+pub fn first_and_rest<T: Send + 'static>(upstream: Flux<T>) -> Flux<(Signal<T>, Flux<T>)> {
+    Flux::new(publisher(|scope| FirstAndRest {
+        first: Some(detach(upstream.0, scope, 0).into_boxed()),
+        rest: Weak::new(),
+    }))
+    .boxed()
+}
+
+struct FirstAndRest<T> {
+    first: Option<BoxSource<T>>,
+    rest: Weak<Mutex<BoxSource<T>>>,
+}
+
+impl<T: Send + 'static> Source for FirstAndRest<T> {
+    type Item = (Signal<T>, Flux<T>);
+
+    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<Self::Item>) -> Poll<Stop> {
+        let Some(source) = &mut self.first else { return Poll::Ready(Stop::Complete) };
+        let first = Signal::of_next(ready!(Pin::new(source).poll_next(turn)));
+        let rest = self.first.take().filter(|_| matches!(first, Signal::Next(_))).unwrap_or(BoxSource::Ready(None));
+        let rest = Arc::new(Mutex::new(rest));
+        self.rest = Arc::downgrade(&rest);
+        let claim = |rest: Arc<Mutex<_>>| std::mem::replace(&mut *rest.lock(), BoxSource::Ready(None));
+        emit_last(Some((first, Flux::new(one_shot(rest, claim)).boxed())), sink)
+    }
+
+    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
+        self.first.iter_mut().for_each(|source| Pin::new(source).poll_progress(turn));
+        self.rest.upgrade().into_iter().for_each(|rest| Pin::new(&mut *rest.lock()).poll_progress(turn));
+    }
+}
