@@ -330,7 +330,9 @@ impl Retry {
             (total_retries, in_a_row) = (total_retries + 1, total_retries_in_a_row + 1);
             Continue(signal)
         };
-        policy::redo_when(describe, move |signals| self.companion(signals))
+        // A deadline counts from the companion's start.
+        let only_answers = self.custom.is_none() && self.deadline == Duration::MAX;
+        policy::redo_when(describe, move |signals| self.companion(signals), only_answers)
     }
 }
 

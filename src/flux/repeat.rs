@@ -73,6 +73,6 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         companion: impl FnOnce(Flux<u64>) -> Q + Shareable,
     ) -> Flux<T, impl Publisher<T>> {
         let describe = |end: crate::Result<()>, items, _: &_| if end.is_ok() { Continue(items) } else { Break(end) };
-        self.lift(policy::redo_when(describe, |rounds| pulses(companion(rounds)))).boxed()
+        self.lift(policy::redo_when(describe, |rounds| pulses(companion(rounds)), false)).boxed()
     }
 }

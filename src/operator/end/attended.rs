@@ -8,6 +8,8 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Poll, Wake, Waker};
 
+const POLLS_BEFORE_THE_HELPER: usize = 3;
+
 /// The consumer and a helper task take the source in turns. Wake-ups go to the consumer while it waits for an item,
 /// and otherwise to the helper, which calls `poll_progress`.
 pub struct Attended<T> {
@@ -33,11 +35,15 @@ struct State<T> {
 }
 
 impl<T: Send + 'static> Shared<T> {
-    /// Passes a wake-up on. Not while the source is being polled: whoever puts it back sees to that.
-    #[inline]
     fn update(self: &Arc<Self>, change: impl FnOnce(&mut State<T>)) {
         let mut state = self.0.lock();
         change(&mut state);
+        self.pass_on_wake_up(state);
+    }
+
+    /// Not while the source is being polled: whoever puts it back sees to that.
+    #[inline]
+    fn pass_on_wake_up(self: &Arc<Self>, state: MutexGuard<'_, State<T>>) {
         if state.woken && state.source.is_some() {
             self.call_attendant(state);
         }
@@ -102,16 +108,25 @@ impl<T: Send + 'static> Attended<T> {
             self.note_overlap();
         }
         let consumer = match polled {
-            Poll::Ready(Stop::Paused) => {
-                let turn = tally.turn(&self.waker);
-                // The source may have taken wake-ups that it has not acted on yet.
-                turn.aside(|| Pin::new(&mut source).poll_progress(turn));
-                None
-            }
+            Poll::Ready(Stop::Paused) => None,
             Poll::Ready(_) => return polled,
             Poll::Pending => Some(consumer.clone()),
         };
-        self.shared.update(|state| (state.source, state.consumer) = (Some(source), consumer));
+        let turn = tally.turn(&self.waker);
+        // The source may have taken wake-ups that it has not acted on yet. If it has also woken itself, as windows do,
+        // a few more polls here are cheaper than waking the helper's thread.
+        for polls_left in (0..POLLS_BEFORE_THE_HELPER).rev() {
+            if consumer.is_none() {
+                turn.aside(|| Pin::new(&mut source).poll_progress(turn));
+            }
+            let mut state = self.shared.0.lock();
+            if !state.woken || consumer.is_some() || polls_left == 0 {
+                (state.source, state.consumer) = (Some(source), consumer);
+                self.shared.pass_on_wake_up(state);
+                break;
+            }
+            state.woken = false;
+        }
         polled
     }
 }

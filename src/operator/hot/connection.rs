@@ -103,7 +103,7 @@ impl<T: Send + 'static> Connector<T> {
         });
         let reader = reader.map_or_else(BoxSource::failed, BoxSource::new);
         let member = Member { reader, connector: self, connection, start, context: context.clone() };
-        if connects {
+        if connects && matches!(*member.connection.link.lock(), Link::Unconnected) {
             member.connector.start(&member.connection, context);
         }
         member

@@ -32,32 +32,49 @@ impl<F: FnMut(&Result<()>) -> bool + Send + 'static> Policy for While<F> {
 }
 
 /// Sends what `describe` makes of each end, and of the number of items before it, through a companion. Each item of
-/// the companion allows one more attempt, and its end is the end.
+/// the companion allows one more attempt, and its end is the end. A companion that `only_answers` is not started before
+/// it has an end to answer.
 pub fn redo_when<T: Send + 'static, X: Send + 'static>(
     describe: impl FnMut(Result<()>, u64, &Context) -> ControlFlow<Result<()>, X> + Shareable,
-    companion: impl FnOnce(Flux<X>) -> Flux<()> + Shareable,
+    make_companion: impl FnOnce(Flux<X>) -> Flux<()> + Shareable,
+    only_answers: bool,
 ) -> impl Operator<T, Out = T> {
-    Redo(|context: &Context| {
-        let (ends, received) = mpsc::unbounded();
-        let companion = isolate(companion(Flux::from_stream(received).boxed()).0, context, 0).into_boxed();
-        Accompanied { describe, ends, companion, context: context.clone() }
+    Redo(move |context: &Context| {
+        let (make_companion, companion) = (Some(make_companion), BoxSource::Ready(None));
+        let mut policy = Accompanied { describe, make_companion, ends: None, companion, context: context.clone() };
+        if !only_answers {
+            policy.start_companion();
+        }
+        policy
     })
 }
 
-struct Accompanied<F, X> {
+struct Accompanied<F, M, X> {
     describe: F,
-    ends: mpsc::UnboundedSender<X>,
+    make_companion: Option<M>,
+    ends: Option<mpsc::UnboundedSender<X>>,
     companion: BoxSource<()>,
     context: Context,
 }
 
-impl<X: Send + 'static, F> Policy for Accompanied<F, X>
+impl<F, M: FnOnce(Flux<X>) -> Flux<()>, X: Send + 'static> Accompanied<F, M, X> {
+    fn start_companion(&mut self) {
+        let Some(make_companion) = self.make_companion.take() else { return };
+        let (ends, received) = mpsc::unbounded();
+        self.ends = Some(ends);
+        self.companion = isolate(make_companion(Flux::from_stream(received).boxed()).0, &self.context, 0).into_boxed();
+    }
+}
+
+impl<X: Send + 'static, F, M: FnOnce(Flux<X>) -> Flux<()> + Send + 'static> Policy for Accompanied<F, M, X>
 where
     F: FnMut(Result<()>, u64, &Context) -> ControlFlow<Result<()>, X> + Send + 'static,
 {
     fn on_end(&mut self, end: Result<()>, items: u64) -> ControlFlow<Result<()>> {
+        let end = (self.describe)(end, items, &self.context)?;
+        self.start_companion();
         // A companion is free to ignore the ends.
-        drop(self.ends.unbounded_send((self.describe)(end, items, &self.context)?));
+        drop(self.ends.as_ref().map(|ends| ends.unbounded_send(end)));
         Continue(())
     }
 
