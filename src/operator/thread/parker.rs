@@ -60,6 +60,10 @@ impl Default for Spinner {
 }
 
 impl Spinner {
+    #[inline]
+    pub fn pays_off(&self) -> bool {
+        self.waits_to_skip == 0
+    }
     /// Each look takes a cache line from the other side, so a wait for many items puts more `pauses` between looks.
     #[inline]
     pub fn wait_for(&mut self, pauses: usize, ready: impl Fn() -> bool) -> bool {

@@ -77,6 +77,7 @@ pub fn ring<T>(source: BoxSource<T>, prefetch: usize, first: usize) -> (RingWrit
             ring: consumer,
             shared,
             prefetch,
+            refill_below: 0,
             granted,
             taken: 0,
             batch: VecDeque::new(),
@@ -148,6 +149,7 @@ pub struct RingReader<T> {
     ring: rtrb::Consumer<T>,
     shared: Arc<Shared>,
     prefetch: usize,
+    refill_below: usize,
     granted: usize,
     taken: usize,
     /// Items moved out of the ring. One tight copy overlaps the cache misses that item by item would come in turn.
@@ -169,7 +171,7 @@ impl<T> RingReader<T> {
             }
             let item = self.batch.pop_front().expect("a batch is not empty");
             self.taken = self.taken.wrapping_add(1);
-            if self.granted.wrapping_sub(self.taken) < self.prefetch - self.prefetch / 4 {
+            if self.granted.wrapping_sub(self.taken) < self.refill_below {
                 self.grant(self.prefetch);
             }
             if sink(item).is_break() {
@@ -201,6 +203,9 @@ impl<T> RingReader<T> {
             return Poll::Pending;
         }
         *parked_since = None;
+        // A writer that spins is kept busy. One that has to be woken gets more to do each time.
+        self.refill_below =
+            if spinner.pays_off() { self.prefetch - self.prefetch / 4 } else { self.prefetch.div_ceil(4) };
         self.batch.extend(ring.read_chunk(ring.slots()).expect("these were counted"));
         Poll::Ready(self.batch.is_empty().then(|| shared.failure.lock().take().map_or(Ok(()), Err)))
     }
