@@ -5,7 +5,7 @@ mod mono;
 mod parallel;
 
 use futures::StreamExt;
-use monoflux::{Flux, IntoFlux, Mono};
+use monoflux::{Flux, IntoFlux, Mono, Subscriber, Subscription};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
@@ -311,5 +311,28 @@ fn none_is_polled_or_woken_while_its_upstream_is_silent() {
             assert_eq!(polls.load(Relaxed) > settled, TICKING.split(' ').any(|name| name == entry.name));
         }
         consumer.abort();
+    });
+}
+
+/// Operators with one of these in their name read their upstream at its own pace, or for others.
+const EAGER: [&str; 8] = ["sample", "on_backpressure", "publish", "share", "cache", "replay", "ref_count", "connect"];
+
+#[test]
+fn none_takes_an_item_before_it_is_asked_for_one() {
+    struct NotAsking;
+    impl Subscriber<String> for NotAsking {
+        fn on_subscribe(&mut self, _: &Subscription) {}
+        fn on_next(&mut self, item: String, _: &Subscription) {
+            panic!("{item} was not requested");
+        }
+    }
+    for_each_operator(async |entry| {
+        let made = Arc::new(AtomicUsize::new(0));
+        let count = made.clone();
+        let source = Flux::range(1, 3).do_on_next(move |_| _ = count.fetch_add(1, Relaxed));
+        let subscription = (entry.apply)(counted(source)).subscribe_with(NotAsking);
+        tokio::time::sleep(LONG).await;
+        subscription.cancel();
+        assert!(made.load(Relaxed) == 0 || EAGER.iter().any(|word| entry.name.contains(word)));
     });
 }

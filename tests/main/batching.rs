@@ -213,3 +213,28 @@ fn a_group_gets_its_items_wherever_in_a_turn_the_source_falls_silent() {
         }
     });
 }
+
+#[test]
+fn a_batch_that_was_opened_by_a_signal_is_closed_by_its_own() {
+    on_virtual_time(async {
+        let (items, openings) = (Flux::interval(ms(10)).take(7), after(5, 20).concat_with(after(10, 40)));
+        let buffers = items.clone().buffer_when(openings.clone(), |span| after(span, ()));
+        let windows = items.window_when(openings, |span| after(span, ())).flat_map(Flux::collect_list);
+        for batches in [buffers.boxed(), windows.boxed()] {
+            assert_eq!(batches.collect_list().await.unwrap(), [vec![0, 1], vec![1, 2, 3, 4]]);
+        }
+    });
+}
+
+#[test]
+fn a_late_timer_does_not_shift_the_later_periods() {
+    on_virtual_time(async {
+        let (clock, opened_at) = (Stopwatch::start(), Log::new());
+        let push = opened_at.pusher();
+        Flux::<()>::never().window_time(ms(10)).take(3).subscribe(move |_| push(clock.ms()));
+        tokio::time::sleep(ms(1)).await;
+        tokio::time::advance(ms(12)).await;
+        tokio::time::sleep(ms(20)).await;
+        assert_eq!(opened_at.all(), [0, 13, 20]);
+    });
+}

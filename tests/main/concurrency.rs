@@ -5,6 +5,7 @@ use futures::{FutureExt, StreamExt};
 use monoflux::{ErrorKind, Flux, Mono, Scheduler, Sinks};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::Poll;
 use std::time::Duration;
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::sleep;
@@ -363,9 +364,13 @@ fn synchronous_inputs_longer_than_a_turn_are_merged_one_after_the_other() {
 #[test]
 fn a_stream_without_work_in_flight_starts_no_task() {
     on_virtual_time(async {
-        let mut items = Flux::just(1).concat_with(Flux::never()).flat_map(Mono::just).into_stream();
-        assert_eq!(items.next().await.unwrap().unwrap(), 1);
-        assert!(futures::poll!(items.next()).is_pending());
+        let mut polls = [Poll::Pending, Poll::Ready(Some(1))].into_iter().cycle();
+        let restless = futures::stream::poll_fn(move |cx| {
+            cx.waker().wake_by_ref();
+            polls.next().unwrap()
+        });
+        let mut items = Flux::from_stream(restless).flat_map_concurrent(1, Mono::just).into_stream();
+        assert_eq!(items.by_ref().take(3).count().await, 3);
         assert_eq!(tokio::runtime::Handle::current().metrics().num_alive_tasks(), 0);
     });
 }
@@ -393,5 +398,14 @@ fn the_parents_in_an_expansion_go_on_wherever_in_a_turn_a_child_has_to_wait() {
             let clock = Stopwatch::start();
             assert_eq!((all.timeout(ms(10)).await.unwrap(), clock.ms()), (vec![1], 0), "after {count} items");
         }
+    });
+}
+
+#[test]
+fn a_stream_that_ends_while_the_consumer_is_busy_is_not_polled_again() {
+    on_virtual_time(async {
+        // `unfold` panics if it is.
+        let ending = futures::stream::unfold((), |()| sleep(ms(10)).map(|()| None));
+        assert_eq!(beside_a_busy_consumer(Flux::from_stream(ending).boxed()).await, [0]);
     });
 }

@@ -151,3 +151,10 @@ fn a_cleanup_that_panics_too_does_not_silence_a_panic() {
         assert_eq!(errors.wait_for(1), ["a closure panicked: first"]);
     }
 }
+
+#[test]
+fn concatenating_in_a_loop_takes_linear_time_at_either_end() {
+    // Moving the whole list each time would take many minutes.
+    let grow = |chain: Flux<i32>, n| Flux::just(n).concat_with(chain.concat_with(Flux::just(n)).boxed()).boxed();
+    assert_eq!(guarded(move || (0..100_000).fold(Flux::empty(), grow).count().block()).unwrap(), 200_000);
+}

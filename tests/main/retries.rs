@@ -197,3 +197,14 @@ fn a_release_outlives_the_event_loop_on_which_it_began() {
     may_finish.emit_empty();
     assert_eq!(released.wait_for(1), [()]);
 }
+
+#[test]
+fn a_rejection_that_comes_before_the_first_request_can_be_recovered_from() {
+    let disposed = event_loop("a");
+    disposed.dispose();
+    StepVerifier::with_initial_request(Flux::just(1).subscribe_on(disposed).on_error_return(7), 0)
+        .then_await(ms(50))
+        .then_request(1)
+        .expect_next(7)
+        .verify_complete();
+}

@@ -234,3 +234,9 @@ fn the_context_reaches_sources_and_inners_across_threads() {
     let both = ids.clone().context_write(|c| c.put(1_u8)).zip_with(ids.context_write(|c| c.put(2_u8)));
     assert_eq!(both.block_last().unwrap(), ((1, 1), (2, 2)));
 }
+
+#[test]
+fn what_start_with_puts_first_is_on_the_scheduler_of_its_upstream() {
+    let first = Flux::just(vec![]);
+    assert_trail(src().publish_on(event_loop("a")).filter(|_| true).start_with(first).map(mark).boxed(), &["a-1"]);
+}

@@ -133,3 +133,14 @@ fn timeout_when_passes_on_the_items_that_are_in_time() {
         assert_eq!((items, failure.is_some()), (vec![1, 2], true));
     });
 }
+
+#[test]
+fn delay_sequence_reads_its_source_while_the_consumer_is_busy() {
+    on_virtual_time(async {
+        let (clock, made_at) = (Stopwatch::start(), Log::new());
+        let push = made_at.pusher();
+        let source = Flux::interval(ms(100)).take(4).do_on_next(move |_| push(clock.ms()));
+        source.delay_sequence(ms(10)).concat_map(|item| after(1000, item)).then().await.unwrap();
+        assert_eq!(made_at.all(), [100, 200, 300, 400]);
+    });
+}

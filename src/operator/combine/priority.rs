@@ -93,7 +93,6 @@ impl<T: Send + 'static, F: FnMut(&T, &T) -> Ordering + Send + 'static> Source fo
 
     fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
         while self.demanded && self.poll_heads(turn).is_ready() && self.inputs.collect_woken(turn) {}
-        self.inputs.collect_woken(turn);
         self.inputs.poll_progress(turn);
     }
 }

@@ -221,3 +221,16 @@ impl Drop for Post {
         }
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_stuck_pool_does_not_fill_up_with_cancelled_jobs() {
+    use crate::scheduler::{Scheduler, ledger::Ledger};
+    loom::model(|| {
+        let never_runs = Origin::Borrowed(Box::new(std::mem::forget));
+        let pool = super::Pool::new(Ledger::new("stuck"), Settings::elastic(1, 1), never_runs);
+        let (workers, scheduler) = (pool.workers.clone(), Scheduler::owning(pool));
+        (0..10).for_each(|_| scheduler.schedule(|| ()).unwrap().dispose());
+        assert_eq!(workers.lock().queue.len(), 0);
+    });
+}
