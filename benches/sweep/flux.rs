@@ -3,7 +3,7 @@
 use crate::*;
 use futures::future::{pending, ready};
 use futures::stream::{self, StreamExt, TryStreamExt, once};
-use monoflux::{Mono, OverflowStrategy, Retry, Scheduler, Signal, ok};
+use monoflux::{Mono, OverflowStrategy, ParallelFlux, Retry, Scheduler, Signal, ok};
 use std::collections::HashSet;
 use std::convert::{Infallible, identity};
 use std::time::Duration;
@@ -246,6 +246,9 @@ cases! { flux, up = many::<X>(n), s = streamed::<X>(n), n;
     parallel().sequential(); run_on = up.parallel().run_on(Scheduler::parallel()).then();
     ordered_by = up.parallel().ordered_by(Ord::cmp); sorted_by = up.parallel().sorted_by(Ord::cmp);
     groups = up.parallel().groups().merge_all();
+    parallel_rails(4).map(identity).filter(yes).flat_map(Mono::just).reduce(Ord::max);
+    from_flux = ParallelFlux::from_flux(up, 4).transform_groups(identity).then();
+    from_rails = ParallelFlux::from_rails(halves::<X>(n)).sequential();
 
     do_on_next(|_| ()) => s.inspect(|_| ());
     do_on_error(|_| ()) => s.map(fine).inspect_err(|_| ());

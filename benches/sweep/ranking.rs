@@ -18,7 +18,32 @@ pub fn report(cells: &[Cell]) {
     let map_beside = |cell: &Cell| maps.iter().find(|map| place(map) == place(cell)).map(|map| map.time);
     rank("its equivalent", cells, |cell| cell.equivalent);
     rank("`map`", cells, |cell| map_beside(cell).filter(|_| cell.equivalent.is_none()));
+    summarize(cells);
     println!("\nEvery measurement is in {path}");
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
+/// Prints the time over the equivalent for each size and end: the geometric mean over operators, items and forms.
+fn summarize(cells: &[Cell]) {
+    let mut ratios = BTreeMap::<_, Vec<f64>>::new();
+    for cell in cells {
+        ratios
+            .entry((cell.family, cell.size, cell.end))
+            .or_default()
+            .extend(cell.equivalent.map(|time| cell.time / time));
+    }
+    println!("\nTime over the equivalent, by size and end");
+    for ((family, size, end), ratios) in ratios {
+        let faster = ratios.iter().filter(|&&ratio| ratio <= 1.0).count();
+        println!(
+            "{family} {size:>9} {end:?}: {:.2}; no slower in {faster} of {}",
+            geometric_mean(&ratios),
+            ratios.len()
+        );
+    }
 }
 
 /// Prints each operator's time over `baseline` for each size: the geometric mean over items, forms and ends.
@@ -30,11 +55,10 @@ fn rank(over: &str, cells: &[Cell], baseline: impl Fn(&Cell) -> Option<f64>) {
             sizes.entry(cell.size).or_default().push(cell.time / baseline);
         }
     }
-    let mean = |ratios: &[f64]| (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
     let mut lines = Vec::from_iter(ratios.iter().map(|((family, operator), sizes)| {
-        let means = Vec::from_iter(sizes.values().map(|ratios| mean(ratios)));
+        let means = Vec::from_iter(sizes.values().map(|ratios| geometric_mean(ratios)));
         let columns = String::from_iter(sizes.keys().zip(&means).map(|(size, mean)| format!("{size:>9}: {mean:<7.2}")));
-        (mean(&means), format!("{family} {operator:<32}{columns}"))
+        (geometric_mean(&means), format!("{family} {operator:<32}{columns}"))
     }));
     lines.sort_by(|a, b| b.0.total_cmp(&a.0));
     println!("\nTime over {over}, by size");

@@ -33,7 +33,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     #[doc(alias("collectList", "toList"))]
     #[inline]
     pub fn collect_list(self) -> Mono<Vec<T>, impl Publisher<Vec<T>>> {
-        self.lift(reduce::collect()).assume_mono()
+        self.lift(reduce::collect_list()).assume_mono()
     }
 
     /// Drops the items, and emits `()` on completion.

@@ -15,6 +15,24 @@ pub fn collect<T: Send + 'static, C: Default + Extend<T> + Send + 'static>() -> 
     })
 }
 
+/// The list grows by value, so that between two growths it can live in registers.
+#[inline]
+pub fn collect_list<T: Send + 'static>() -> impl Operator<T, Out = Vec<T>> {
+    #[cold]
+    #[inline(never)]
+    fn grown<T>(mut items: Vec<T>, item: T) -> Vec<T> {
+        items.push(item);
+        items
+    }
+    fold_with(Vec::new, |mut items, item| {
+        if items.len() == items.capacity() {
+            return grown(items, item);
+        }
+        items.push(item);
+        items
+    })
+}
+
 #[inline]
 pub fn last<T: Send + 'static>() -> impl Operator<T, Out = Option<T>> {
     fold_with(|| None, |_, item| Some(item))
