@@ -222,7 +222,7 @@ cases! { flux, up = many::<X>(n), s = streamed::<X>(n), n;
     collect_list() => once(s.collect::<Vec<_>>());
     collect_with(Vec::new, Vec::push); collect_map(hundreds); collect_multimap(hundreds);
     collect_sorted_list(); collect_sorted_list_by(Ord::cmp);
-    for_each(|item| drop(std::hint::black_box(item))) => once(s.for_each(|item| ready(drop(std::hint::black_box(item)))));
+    for_each(|item| drop(std::hint::black_box(item))) => once(s.map(std::hint::black_box).for_each(|_| ready(())));
     forward(futures::sink::drain()) => once(s.map(fine).forward(futures::sink::drain()));
 
     on_error_map(identity) => s.map(fine).map_err(identity);

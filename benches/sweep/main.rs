@@ -87,4 +87,5 @@ fn main() {
         run::<Large>(&mut sweep);
     }
     ranking::report(&sweep.cells);
+    assert!(sweep.disagreements.is_empty(), "the results differ: {:#?}", sweep.disagreements);
 }

@@ -94,11 +94,13 @@ pub struct Cell {
 pub struct Sweep {
     sizes: Vec<u64>,
     pub cells: Vec<Cell>,
+    /// Where a count of items differed from the first for the same work.
+    pub disagreements: Vec<String>,
 }
 
 impl Sweep {
     pub fn of_sizes(sizes: Vec<u64>) -> Self {
-        Self { sizes, cells: Vec::new() }
+        Self { sizes, cells: Vec::new(), disagreements: Vec::new() }
     }
 
     pub fn time(
@@ -114,7 +116,9 @@ impl Sweep {
             let mut expected = None;
             let mut time = |contender: &Contender, boxed, end| {
                 let (result, time) = fastest(|| contender(black_box(size), boxed, end));
-                assert_eq!(*expected.get_or_insert(result), result, "{operator} of {size} disagrees at {end:?}");
+                if *expected.get_or_insert(result) != result {
+                    self.disagreements.push(format!("{family} {operator} of {size} {item} at {end:?}"));
+                }
                 time / size as f64
             };
             for boxed in [false, true] {
