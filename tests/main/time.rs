@@ -144,3 +144,26 @@ fn delay_sequence_reads_its_source_while_the_consumer_is_busy() {
         assert_eq!(made_at.all(), [100, 200, 300, 400]);
     });
 }
+
+#[test]
+fn timers_that_leave_a_loop_while_it_shuts_down_do_not_panic() {
+    for _ in 0..50 {
+        let (nio, started, kinds) = (event_loop("nio"), Log::new(), Log::new());
+        for _ in 0..100 {
+            let (start, fail) = (started.pusher(), kinds.pusher());
+            let waiting = Mono::just(()).publish_on(&nio).map(start).flat_map(|()| after(1 << 30, ()));
+            waiting.subscribe_all(drop, move |error| fail(error.kind()), || ());
+        }
+        started.wait_for(100);
+        nio.dispose();
+        assert_eq!(kinds.wait_for(100), [ErrorKind::Rejected; 100]);
+    }
+}
+
+#[test]
+fn a_timer_follows_its_subscription_away_from_an_idle_runtime() {
+    let (idle, mut delay) = (one_thread_runtime(), after(20, 1).into_future());
+    let early = idle.block_on(async { futures::poll!(&mut delay) });
+    let finish = move || one_thread_runtime().block_on(delay).unwrap();
+    assert!(early.is_ready() || guarded(finish) == 1);
+}

@@ -6,6 +6,7 @@ use pin_project::pin_project;
 use std::pin::Pin;
 use std::task::Poll;
 use std::time::Duration;
+use tokio::runtime::{Handle, Id};
 use tokio::time::{Instant, Sleep, sleep_until};
 
 /// Longer than this means never. tokio adds to a deadline, so one near the end of time would overflow.
@@ -22,6 +23,8 @@ pub fn deadline(from: Instant, wait: Duration) -> Option<Instant> {
 pub struct Timer {
     #[pin]
     sleep: Option<Sleep>,
+    /// The runtime that was current when `sleep` was made.
+    made_in: Option<Id>,
 }
 
 impl Timer {
@@ -34,10 +37,13 @@ impl Timer {
         if now >= deadline {
             return Poll::Ready(now);
         }
-        let mut slot = self.project().sleep;
+        let this = self.project();
+        let (mut slot, current) = (this.sleep, Handle::try_current().ok().map(|runtime| runtime.id()));
+        let has_moved = std::mem::replace(this.made_in, current) != current;
         match slot.as_mut().as_pin_mut() {
-            // A sleep that is over too early belongs to a runtime that has shut down, and would panic if polled.
-            Some(sleep) if !sleep.is_elapsed() => {
+            // A sleep panics if it is polled once its runtime begins to shut down. It is then soon over, too early,
+            // but the task that the runtime dropped may get to another thread before that.
+            Some(sleep) if !has_moved && !sleep.is_elapsed() => {
                 if sleep.deadline() != deadline {
                     sleep.reset(deadline);
                 }
