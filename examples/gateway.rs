@@ -45,7 +45,7 @@ struct Gateway {
 
 impl Gateway {
     fn new([auth, catalog, pricing]: [String; 3], price_timeout: Duration) -> monoflux::Result<Self> {
-        // Without `read_timeout`, a service that stalls within a body would be waited for as long as it likes.
+        // Without `read_timeout`, a service that stalls within a stream would be waited for as long as it likes.
         let limited = WebClient::builder().response_timeout(4 * price_timeout).read_timeout(4 * price_timeout);
         let plain = limited.base_url(&auth).no_proxy().build()?;
         // Concurrent calls share one fetch. A failure is not kept, so the next call tries again.

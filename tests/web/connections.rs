@@ -168,6 +168,25 @@ fn a_silent_body_names_the_read_timeout() {
 }
 
 #[test]
+fn a_silent_body_times_out_by_default_only_if_it_is_read_whole() {
+    let server = Server::start(|_, socket| start_chunked(socket, 200, "application/json") && chunk(socket, b"[1,"));
+    let client = server.builder().response_timeout(ms(500)).build().unwrap();
+    let response = move || client.get("/").retrieve();
+    let readers = [
+        response().body_to_mono::<Vec<i32>>().then().boxed(),
+        response().body_to_text().then().boxed(),
+        response().body_to_bytes().then().boxed(),
+        response().to_entity::<Vec<i32>>().then().boxed(),
+        response().to_entity_list::<i32>().then().boxed(),
+    ];
+    let failures = Flux::from_iter(readers).flat_map(|reader| reader.materialize()).map(|signal| format!("{signal:?}"));
+    let stream = response().body_to_flux::<i32>().take_for(ms(1000)).collect_list();
+    let (failures, items) = all(failures.collect_list().zip_with(stream).flux()).remove(0);
+    assert_eq!(failures.iter().filter(|failure| failure.contains("was silent for 500ms")).count(), 5, "{failures:?}");
+    assert_eq!(items, [1]);
+}
+
+#[test]
 fn the_largest_settings_mean_no_limit() {
     let (forever, any) = (std::time::Duration::MAX, usize::MAX);
     let builder = Server::json("7").builder().connect_timeout(forever).response_timeout(forever).read_timeout(forever);

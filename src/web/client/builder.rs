@@ -140,7 +140,8 @@ impl WebClientBuilder {
         self.configure_reqwest(move |http| http.connect_timeout(limit))
     }
 
-    /// How long the response's headers may take; 60 seconds by default. The body has no time limit.
+    /// How long the response's headers may take; 60 seconds by default. For the body see
+    /// [`read_timeout`](Self::read_timeout).
     ///
     /// During an upload it counts only while the server takes nothing, so an upload can take as long as it needs.
     pub fn response_timeout(mut self, limit: Duration) -> Self {
@@ -148,7 +149,9 @@ impl WebClientBuilder {
         self
     }
 
-    /// How long a body may stay silent while its consumer waits for it; no limit by default.
+    /// How long a body may stay silent while its consumer waits for it.
+    ///
+    /// By default a stream has no limit, and a body that is read into a `Mono` has that of `response_timeout`.
     pub fn read_timeout(mut self, limit: Duration) -> Self {
         self.transport.options.read_timeout = Some(limit);
         self

@@ -33,7 +33,7 @@ macro_rules! readers {
 readers! {
     /// The body as one JSON value. An empty body or `null` gives an empty `Mono`.
     fn body_to_mono<T>(response) -> Mono<T> {
-        response.body().json_value::<T>()
+        response.whole().body().json_value::<T>()
     }
 
     /// The elements of a JSON array, the lines of NDJSON or the data of server-sent events, each as soon as it has
@@ -56,7 +56,7 @@ readers! {
 
     /// The body as text, in its declared charset or else UTF-8. An empty body gives an empty `Mono`.
     fn body_to_text(response) -> Mono<String> {
-        response.body().text()
+        response.whole().body().text()
     }
 
     /// The body's lines, cut at LF or CRLF, each as soon as it has arrived.
@@ -66,7 +66,7 @@ readers! {
 
     /// The whole body. An empty one gives an empty `Mono`.
     fn body_to_bytes(response) -> Mono<Bytes> {
-        response.body().bytes()
+        response.whole().body().bytes()
     }
 
     /// The body in pieces as they arrive, after decompression. No limit applies.
@@ -82,7 +82,7 @@ readers! {
     /// The status and the headers, with the items of `body_to_flux`. `max_in_memory_size` limits the whole body.
     fn to_entity_list<T>(response) -> Mono<Response<Vec<T>>> {
         let limit = response.max_in_memory_size;
-        response.capped(limit, "max_in_memory_size").entity(|response| response.body_to_flux().collect_list())
+        response.whole().capped(limit, "max_in_memory_size").entity(|response| response.body_to_flux().collect_list())
     }
 
     /// The status and the headers, with a body that is still to be read, once. It holds the connection until then.

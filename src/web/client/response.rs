@@ -8,6 +8,7 @@ use bytes::Bytes;
 use http::{HeaderMap, Response, StatusCode, Version};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 /// An error body is for diagnosis, so one that is endless or stalls is cut short.
@@ -27,13 +28,15 @@ pub struct ClientResponse {
     /// `None` in a response that was made up, until it is returned to a client.
     pub(super) request: Option<Arc<Target>>,
     pub(super) max_in_memory_size: usize,
+    /// Tells the transport that the body is read as one value, and so is no stream that may rightly fall silent.
+    pub(super) is_read_whole: Option<Arc<AtomicBool>>,
 }
 
 impl ClientResponse {
     /// A response without headers or body.
     pub fn new(status: StatusCode) -> Self {
         let (version, headers, chunks) = (Version::default(), HeaderMap::new(), Flux::empty());
-        Self { status, version, headers, chunks, request: None, max_in_memory_size: DEFAULT_LIMIT }
+        Self { status, version, headers, chunks, request: None, max_in_memory_size: DEFAULT_LIMIT, is_read_whole: None }
     }
 
     /// This response with another body.
@@ -92,6 +95,11 @@ impl ClientResponse {
             }
         });
         Self { chunks: chunks.boxed(), ..self }
+    }
+
+    pub(super) fn whole(self) -> Self {
+        self.is_read_whole.iter().for_each(|flag| flag.store(true, Relaxed));
+        self
     }
 
     pub(super) fn body(self) -> Body {

@@ -1,5 +1,6 @@
 //! A response body on its way from the connection to its consumer.
 
+use super::builder::Options;
 use super::connector::Route;
 use super::read_ahead::{Next, ReadAhead};
 use super::{clock, discard};
@@ -17,6 +18,7 @@ use std::io::ErrorKind::{InvalidData, InvalidInput};
 use std::mem::take;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 use tokio::runtime::Handle;
@@ -30,14 +32,24 @@ pub fn start(
     response: reqwest::Response,
     request: &Arc<Target>,
     (permit, route): (OwnedSemaphorePermit, Route),
-    read_timeout: Option<Duration>,
+    options: &Options,
 ) -> ClientResponse {
     let (http::response::Parts { status, version, headers, .. }, body) = http::Response::from(response).into_parts();
     let mut response =
         ClientResponse { version, headers, request: Some(request.clone()), ..ClientResponse::new(status) };
     if !body.is_end_stream() {
         let (reader, request) = (Reader::Unread(body), request.clone());
-        let download = Download { reader, request, status, read_timeout, silence: None, route, _permit: permit };
+        let is_read_whole = response.is_read_whole.insert(Arc::default()).clone();
+        let download = Download {
+            reader,
+            request,
+            status,
+            options: *options,
+            is_read_whole,
+            silence: None,
+            route,
+            _permit: permit,
+        };
         response.chunks = Flux::try_from_stream(download).boxed();
     }
     response
@@ -48,11 +60,21 @@ struct Download {
     reader: Reader,
     request: Arc<Target>,
     status: StatusCode,
-    read_timeout: Option<Duration>,
+    options: Options,
+    is_read_whole: Arc<AtomicBool>,
     /// Runs only while the consumer is waiting.
     silence: Option<Pin<Box<Sleep>>>,
     route: Route,
     _permit: OwnedSemaphorePermit,
+}
+
+impl Download {
+    /// How long the body may be silent, and the setting that says so.
+    fn silence_limit(&self) -> Option<(Duration, &'static str)> {
+        let of_whole =
+            || self.is_read_whole.load(Relaxed).then_some((self.options.response_timeout, "response_timeout"));
+        self.options.read_timeout.map(|limit| (limit, "read_timeout")).or_else(of_whole)
+    }
 }
 
 impl Stream for Download {
@@ -60,16 +82,16 @@ impl Stream for Download {
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
-        let problem = match (this.reader.poll_next(this.route.runtime(), cx), this.read_timeout) {
+        let problem = match (this.reader.poll_next(this.route.runtime(), cx), this.silence_limit()) {
             (Poll::Ready(Some(Err(problem))), _) => problem,
             (Poll::Ready(chunk), _) => {
                 this.silence = None;
                 return Poll::Ready(chunk.and_then(Result::ok).map(Ok));
             }
             (Poll::Pending, None) => return Poll::Pending,
-            (Poll::Pending, Some(limit)) => {
+            (Poll::Pending, Some((limit, setting))) => {
                 ready!(this.silence.get_or_insert_with(|| Box::pin(clock::sleep(limit))).as_mut().poll(cx));
-                Problem::new(ErrorKind::Timeout, format!("was silent for {limit:?}, the limit set by `read_timeout`"))
+                Problem::new(ErrorKind::Timeout, format!("was silent for {limit:?}, the limit set by `{setting}`"))
             }
         };
         Poll::Ready(Some(Err(problem.of_body(&this.request, this.status))))

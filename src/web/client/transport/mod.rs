@@ -41,8 +41,8 @@ impl Transport {
             let permit = self.pool.acquire(request.url()).await.map_err(|problem| problem.of_request(&name))?;
             let unwanted = {
                 let (response, route) = self.send(&request).await.map_err(|failure| failure.of_request(&name))?;
-                let Options { follow_redirects, read_timeout, decompress, .. } = self.options;
-                let mut response = download::start(response, &name, (permit, route), read_timeout);
+                let Options { follow_redirects, decompress, .. } = self.options;
+                let mut response = download::start(response, &name, (permit, route), &self.options);
                 response.max_in_memory_size = request.max_in_memory_size;
                 let next = follow_redirects.then(|| redirect::next(&request, &response, &self.default_headers));
                 let Some(next) = next.flatten() else {
