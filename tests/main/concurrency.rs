@@ -5,7 +5,7 @@ use futures::{FutureExt, StreamExt};
 use monoflux::{ErrorKind, Flux, Mono, Scheduler, Sinks};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::task::Poll;
+use std::task::{Poll, Waker};
 use std::time::Duration;
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::sleep;
@@ -365,12 +365,16 @@ fn synchronous_inputs_longer_than_a_turn_are_merged_one_after_the_other() {
 fn a_stream_without_work_in_flight_starts_no_task() {
     on_virtual_time(async {
         let mut polls = [Poll::Pending, Poll::Ready(Some(1))].into_iter().cycle();
+        let wakers = Log::new();
+        let keep = wakers.pusher();
         let restless = futures::stream::poll_fn(move |cx| {
             cx.waker().wake_by_ref();
+            keep(cx.waker().clone());
             polls.next().unwrap()
         });
         let mut items = Flux::from_stream(restless).flat_map_concurrent(1, Mono::just).into_stream();
         assert_eq!(items.by_ref().take(3).count().await, 3);
+        wakers.all().into_iter().for_each(Waker::wake);
         assert_eq!(tokio::runtime::Handle::current().metrics().num_alive_tasks(), 0);
     });
 }
