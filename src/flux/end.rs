@@ -184,6 +184,6 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         sink: K,
     ) -> Mono<(), impl Publisher<()>> {
-        end::forward(self.boxed(), sink)
+        Mono::new(end::forward(self.0, sink))
     }
 }

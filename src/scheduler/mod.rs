@@ -52,8 +52,10 @@ pub struct Scheduler {
     shared: bool,
 }
 
+/// Asked once, since on Linux the answer comes from several files and takes tens of microseconds.
 pub(crate) fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, NonZero::get)
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+    *CORES
 }
 
 impl Scheduler {

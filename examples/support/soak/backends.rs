@@ -39,6 +39,7 @@ enum Fault {
 struct Shared {
     misbehaves: Arc<AtomicBool>,
     /// Each stalled answer holds a clone.
+    #[expect(clippy::redundant_allocation, reason = "a clone of this struct must not count as a stall")]
     stalls: Arc<Arc<()>>,
 }
 

@@ -1,75 +1,80 @@
 //! A futures `Sink` as the end of a chain.
 
 use crate::error::{BoxError, Error, Result};
-use crate::operator::source::{one_shot, publisher};
-use crate::protocol::{BoxSource, Flux, Mono, Publisher, Sink, Source, Stop, Turn, emit_last};
+use crate::operator::source::{OneShot, publisher};
+use crate::protocol::{Publisher, Sink, Source, Stop, Turn, emit_last};
+use pin_project::pin_project;
+use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::task::{Poll, ready};
 
-pub fn forward<T: Send + 'static, K>(items: Flux<T>, target: K) -> Mono<()>
+pub fn forward<T: Send + 'static, K>(items: impl Publisher<T>, target: K) -> impl Publisher<()>
 where
     K: futures_util::Sink<T, Error: Into<BoxError>> + Send + 'static,
 {
-    let target = one_shot(Box::pin(target), |target| BoxSource::Ready(Some(target)));
-    let subscribe = publisher(move |scope| {
-        let claim = Some(BoxSource::new(target.subscribe(scope)));
-        Forward { items: Some(items.0.subscribe(scope)), claim, target: None, failure: None }
-    });
-    Mono::new(subscribe).boxed()
+    let target = OneShot::new(target);
+    publisher(move |scope| {
+        target.start(|target| Forward { items: Some(items.subscribe(scope)), target: Some(target), failure: None })
+    })
 }
 
-struct Forward<T, K> {
-    items: Option<BoxSource<T>>,
-    /// Gives the target to the first subscriber, and an error to any other.
-    claim: Option<BoxSource<Pin<Box<K>>>>,
-    target: Option<Pin<Box<K>>>,
+#[pin_project(!Unpin)]
+struct Forward<S, K> {
+    #[pin]
+    items: Option<S>,
+    #[pin]
+    target: Option<K>,
     failure: Option<Error>,
 }
 
-impl<T: Send + 'static, K: futures_util::Sink<T, Error: Into<BoxError>> + Send + 'static> Forward<T, K> {
+impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError>>> Forward<S, K> {
     /// Gives `None` once it has finished before.
-    fn pump(&mut self, turn: Turn<'_>) -> Poll<Result<Option<()>>> {
-        if let Some(mut claim) = self.claim.take() {
-            self.target = ready!(Pin::new(&mut claim).poll_next(turn)).transpose()?;
-        }
-        let Some(target) = &mut self.target else { return Poll::Ready(Ok(None)) };
+    fn pump(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<Result<Option<()>>> {
+        let mut this = self.project();
+        let Some(mut target) = this.target.as_mut().as_pin_mut() else { return Poll::Ready(Ok(None)) };
         let cx = &mut turn.context();
-        while let Some(items) = &mut self.items {
+        while let Some(items) = this.items.as_mut().as_pin_mut() {
             if target.as_mut().poll_ready(cx).map_err(Error::new)?.is_pending() {
-                Pin::new(items).poll_progress(turn);
+                items.poll_progress(turn);
                 return Poll::Pending;
             }
-            match Pin::new(items).poll_next(turn) {
-                Poll::Ready(Some(Ok(item))) => target.as_mut().start_send(item).map_err(Error::new)?,
-                Poll::Ready(end) => (self.items, self.failure) = (None, end.and_then(Result::err)),
-                Poll::Pending => {
-                    ready!(target.as_mut().poll_flush(cx)).map_err(Error::new)?;
-                    return Poll::Pending;
+            let mut refusal = None;
+            let polled = items.poll_drain(turn, &mut |item| {
+                match target.as_mut().start_send(item).map(|()| target.as_mut().poll_ready(cx)) {
+                    Ok(Poll::Ready(Ok(()))) => return Continue(()),
+                    Ok(Poll::Pending) => {}
+                    Ok(Poll::Ready(Err(error))) | Err(error) => refusal = Some(Error::new(error)),
                 }
+                Break(())
+            });
+            refusal.map_or(Ok(()), Err)?;
+            let Poll::Ready(stop) = polled else {
+                ready!(target.poll_flush(cx)).map_err(Error::new)?;
+                return Poll::Pending;
+            };
+            if let Some(end) = stop.into_end() {
+                this.items.set(None);
+                *this.failure = end.err();
             }
         }
         // After an error the items before it are flushed, but the sink is not closed as if all had gone well.
-        let finished = ready!(if self.failure.is_some() {
-            target.as_mut().poll_flush(cx)
-        } else {
-            target.as_mut().poll_close(cx)
-        });
-        self.target = None;
-        Poll::Ready(self.failure.take().map_or(finished.map(Some).map_err(Error::new), Err))
+        let finished = ready!(if this.failure.is_some() { target.poll_flush(cx) } else { target.poll_close(cx) });
+        this.target.set(None);
+        Poll::Ready(this.failure.take().map_or(finished.map(Some).map_err(Error::new), Err))
     }
 }
 
-impl<T: Send + 'static, K: futures_util::Sink<T, Error: Into<BoxError>> + Send + 'static> Source for Forward<T, K> {
+impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError>> + Send + 'static> Source for Forward<S, K> {
     type Item = ();
 
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<()>) -> Poll<Stop> {
-        match ready!(self.get_mut().pump(turn)) {
+        match ready!(self.pump(turn)) {
             Ok(done) => emit_last(done, sink),
             Err(error) => Poll::Ready(Stop::Failed(error)),
         }
     }
 
-    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        self.items.iter_mut().for_each(|items| Pin::new(items).poll_progress(turn));
+    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+        self.project().items.as_pin_mut().into_iter().for_each(|items| items.poll_progress(turn));
     }
 }
