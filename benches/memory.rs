@@ -74,7 +74,8 @@ fn peak_bytes(items: u64) -> usize {
 fn main() {
     // Starts the shared threads, which are not a stream's cost.
     peak_bytes(1000);
-    for (name, items) in [("monoflux-10k", 10_000), ("monoflux", 1_000_000)] {
+    // A short stream may end before it has filled the operators' buffers.
+    for (name, items) in [("monoflux-1M", 1_000_000), ("monoflux", 10_000_000)] {
         let (allocations, peak) = (chain_allocations(items), peak_bytes(items));
         println!("{items} items: a chain allocates {allocations} times; a pipeline peaks at {peak} bytes");
         record("chain_allocations", name, allocations as f64);

@@ -90,8 +90,8 @@ pub const WORKLOADS: &[Workload] = &[
     timed("web", "serve_ndjson", "serving small items", All(&[(BestPeer, 2.0)])),
 
     recorded("memory", "B", "idle_memory", "a waiting `Mono::delay(..).map(..)`", All(&[(BestPeer, AS_SMALL)])),
-    recorded("memory", "", "chain_allocations", "a fused chain of a million items", All(&[(Named("monoflux-10k"), 1.0)])),
-    recorded("memory", "B", "peak_memory", "a million items through `flat_map`, a hop and `buffer`", All(&[(Named("monoflux-10k"), AS_SMALL)])),
+    recorded("memory", "", "chain_allocations", "a fused chain of ten million items", All(&[(Named("monoflux-1M"), 1.0)])),
+    recorded("memory", "B", "peak_memory", "ten million items through `flat_map`, a hop and `buffer`", All(&[(Named("monoflux-1M"), AS_SMALL)])),
     recorded("web", "MB", "http_memory", "peak growth while streaming 1 GB", Below(16.0)),
 
     recorded("latency", "µs", "latency_median", "one item's trip across `publish_on`", All(&[(BestPeer, 1.0)])),

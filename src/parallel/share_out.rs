@@ -1,6 +1,7 @@
 //! The queue from which rails take their work.
 
 use super::Plan;
+use crate::operator::thread::Spinner;
 use crate::protocol::Flux;
 use crate::sync::Mutex;
 use futures_util::{Sink, Stream};
@@ -28,9 +29,16 @@ pub(super) fn plan<T: Send + 'static>(source: Flux<T>, rails: usize) -> Plan<T> 
     };
     let queue = Arc::new(Queue { state: Mutex::new(state), capacity: rails.saturating_mul(ITEMS_PER_RAIL) });
     let rail = |index| {
-        Flux::from_stream(Taker { queue: queue.clone(), index, batch: 1, took_at: None })
-            .flat_map_iter(|batch| batch)
-            .boxed()
+        Flux::from_stream(Taker {
+            queue: queue.clone(),
+            index,
+            batch: 1,
+            took_at: None,
+            ran_dry_at: None,
+            spinner: Spinner::default(),
+        })
+        .flat_map_iter(|batch| batch)
+        .boxed()
     };
     let rails = (0..rails).map(rail).collect();
     let unwanted = |error: &crate::Error| error.downcast_ref::<NoRailLeft>().is_some();
@@ -49,6 +57,12 @@ struct State<T> {
     waiting: Vec<Option<Waker>>,
     any_waiting: bool,
     rails_left: usize,
+}
+
+impl<T> State<T> {
+    fn is_dry(&self) -> bool {
+        self.items.is_empty() && !self.closed
+    }
 }
 
 impl<T> Queue<T> {
@@ -120,13 +134,15 @@ struct Taker<T> {
     index: usize,
     batch: usize,
     took_at: Option<Instant>,
+    ran_dry_at: Option<Instant>,
+    spinner: Spinner,
 }
 
 impl<T> Stream for Taker<T> {
     type Item = Vec<T>;
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Vec<T>>> {
-        let Self { queue, index, batch, took_at } = self.get_mut();
+        let Self { queue, index, batch, took_at, ran_dry_at, spinner } = self.get_mut();
         let now = Instant::now();
         match took_at.take().map(|at| now - at) {
             Some(took) if took < BATCH_TIME / 2 => *batch = (*batch * 2).min(MAX_BATCH),
@@ -134,7 +150,13 @@ impl<T> Stream for Taker<T> {
             _ => {}
         }
         let mut state = queue.state.lock();
-        if state.items.is_empty() && !state.closed {
+        // A source that wakes a rail for every item is slower than the rails, and so would never stop doing so.
+        if state.is_dry() && ran_dry_at.replace(now).is_some_and(|last| now - last < BATCH_TIME) {
+            drop(state);
+            spinner.wait_for(true, || !queue.state.lock().is_dry());
+            state = queue.state.lock();
+        }
+        if state.is_dry() {
             (state.waiting[*index], state.any_waiting) = (Some(cx.waker().clone()), true);
             return Poll::Pending;
         }

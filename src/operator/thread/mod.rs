@@ -13,6 +13,7 @@ mod subscribe_on;
 pub use cancel_on::CancelOn;
 pub use link::{Demand, Receiver, link};
 pub use local::{Local, detach, detach_from_timer, isolate, subscribe_late};
+pub use parker::Spinner;
 pub use publish_on::PublishOn;
 pub use seat::Seat;
 pub use subscribe_on::SubscribeOn;

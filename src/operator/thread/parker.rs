@@ -43,6 +43,8 @@ impl Parker {
 /// About what it takes to wake a thread. A shorter spin would never bring two sleeping sides back into step.
 /// The loom models must not depend on the clock.
 const SPIN: Duration = Duration::from_micros(if cfg!(test) { 0 } else { 50 });
+/// Between two looks, each of which takes a cache line from the other side.
+const PAUSES: usize = 4;
 const MAX_SKIPPED_WAITS: u32 = 1024;
 
 /// Spins instead of parking, for as long as that works. It does not where the other side is slow, shares this thread
@@ -64,9 +66,10 @@ impl Spinner {
     pub fn pays_off(&self) -> bool {
         self.waits_to_skip == 0
     }
-    /// Each look takes a cache line from the other side, so a wait for many items puts more `pauses` between looks.
+    /// `is_brisk` says that the other side has been fast. It is then offered the core between two looks, in case it is
+    /// waiting for that very one. On a busy machine that can cost a time slice, so a trickle never does it.
     #[inline]
-    pub fn wait_for(&mut self, pauses: usize, ready: impl Fn() -> bool) -> bool {
+    pub fn wait_for(&mut self, is_brisk: bool, ready: impl Fn() -> bool) -> bool {
         if ready() {
             return true;
         }
@@ -75,8 +78,15 @@ impl Spinner {
             return false;
         }
         let start = Instant::now();
-        while start.elapsed() < SPIN {
-            (0..pauses).for_each(|_| std::hint::spin_loop());
+        loop {
+            if is_brisk {
+                std::thread::yield_now()
+            } else {
+                (0..PAUSES).for_each(|_| std::hint::spin_loop())
+            }
+            if start.elapsed() >= SPIN {
+                break;
+            }
             if ready() {
                 self.penalty /= 2;
                 return true;

@@ -111,7 +111,9 @@ impl<T: Send + 'static> Job for RingWriter<T> {
         let Self { source, ring, shared, made, spinner } = &mut *self;
         let end = loop {
             let has_credit = || shared.granted.load(Acquire) != *made;
-            if !spinner.wait_for(4, has_credit) && shared.writer.park_unless(turn.waker(), has_credit) {
+            if !spinner.wait_for(shared.streaming.load(Relaxed), has_credit)
+                && shared.writer.park_unless(turn.waker(), has_credit)
+            {
                 Pin::new(source).poll_progress(turn);
                 return Poll::Pending;
             }
@@ -194,8 +196,9 @@ impl<T> RingReader<T> {
         let Self { ring, shared, spinner, parked_since, .. } = self;
         let has = |items| shared.ended.load(Acquire) || ring.slots() >= items;
         // Only a streaming writer is waited for until it has a batch, so a lone item is not held back.
-        let batch = if shared.streaming.load(Relaxed) { (self.prefetch / 2).max(1) } else { 1 };
-        spinner.wait_for((batch / 4).clamp(2, 32), || has(batch));
+        let streaming = shared.streaming.load(Relaxed);
+        let batch = if streaming { (self.prefetch / 2).max(1) } else { 1 };
+        spinner.wait_for(streaming, || has(batch));
         if !has(1) && shared.reader.park_unless(turn.waker(), || has(1)) {
             if shared.streaming.load(Acquire) && parked_since.get_or_insert_with(Instant::now).elapsed() < SECOND_LOOK {
                 shared.look_again_later();
