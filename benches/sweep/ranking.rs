@@ -26,7 +26,8 @@ fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
-/// Prints the time over the equivalent for each size and end: the geometric mean over operators, items and forms.
+/// Prints the time over the equivalent for each size and end: the median over operators, items and forms. A mean
+/// would be ruled by the few pipelines that the compiler sums in closed form.
 fn summarize(cells: &[Cell]) {
     let mut ratios = BTreeMap::<_, Vec<f64>>::new();
     for cell in cells {
@@ -36,11 +37,12 @@ fn summarize(cells: &[Cell]) {
             .extend(cell.equivalent.map(|time| cell.time / time));
     }
     println!("\nTime over the equivalent, by size and end");
-    for ((family, size, end), ratios) in ratios {
+    for ((family, size, end), mut ratios) in ratios.into_iter().filter(|(_, ratios)| !ratios.is_empty()) {
+        ratios.sort_by(f64::total_cmp);
         let faster = ratios.iter().filter(|&&ratio| ratio <= 1.0).count();
         println!(
             "{family} {size:>9} {end:?}: {:.2}; no slower in {faster} of {}",
-            geometric_mean(&ratios),
+            ratios[ratios.len() / 2],
             ratios.len()
         );
     }

@@ -30,8 +30,9 @@ pub enum Halt {
 pub struct Inners<I: Source, const ORDERED: bool> {
     /// Reused with their boxes and wakers, so that a steady stream of inners allocates nothing.
     slots: Vec<Slot<I>>,
-    /// In groups, so that the hot loops find the next index in a register.
-    free: Vec<Indices>,
+    /// In groups, so that the hot loops find the next index in a register. They are reused in the order in which they
+    /// were freed, so that inners that are woken together are mostly polled in the order in which they started.
+    free: VecDeque<Indices>,
     occupied: usize,
     runnable: VecDeque<Indices>,
     /// If `ORDERED`, each occupied slot; otherwise the slot of each buffered item.
@@ -90,13 +91,8 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     #[inline(always)]
     fn release(&mut self, indices: Indices) {
         self.occupied -= indices.len();
-        self.keep_free(indices);
-    }
-
-    #[inline(always)]
-    fn keep_free(&mut self, indices: Indices) {
-        if !indices.is_empty() && !self.free.last_mut().is_some_and(|last| last.absorb(indices)) {
-            self.free.push(indices);
+        if !indices.is_empty() && !self.free.back_mut().is_some_and(|last| last.absorb(indices)) {
+            self.free.push_back(indices);
         }
     }
 
@@ -121,7 +117,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         let mut flow = Continue(());
         'starting: while flow.is_continue() && self.occupied < limit {
             if free.is_empty() {
-                free = self.free.pop().unwrap_or_else(|| Indices::only(self.grow()));
+                free = self.free.pop_front().unwrap_or_else(|| Indices::only(self.grow()));
             }
             let index = free.first();
             let is_head = !ORDERED || self.order.is_empty();
@@ -149,7 +145,9 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             self.occupy(index);
             flow = self.follow_up(index, polled, true, turn);
         }
-        self.keep_free(free);
+        if !free.is_empty() {
+            self.free.push_front(free);
+        }
         flow
     }
 
