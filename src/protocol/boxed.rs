@@ -133,6 +133,7 @@ impl<T: Send + 'static> BoxSource<T> {
     pub fn failed(error: Error) -> Self {
         Self::new(Failed(error, PhantomData))
     }
+
     #[inline]
     pub fn new(source: impl Source<Item = T>) -> Self {
         source.into_boxed()

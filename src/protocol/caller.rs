@@ -49,6 +49,7 @@ impl Executor for Caller {
     fn is_caller(&self) -> bool {
         true
     }
+
     fn spawn(&self, runner: Runner) {
         if let Some(runners) = self.runners.lock().as_mut() {
             runners.push(runner);

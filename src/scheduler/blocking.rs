@@ -93,6 +93,7 @@ impl Alarm {
         let alarm = Arc::new(Self { thread: thread::current(), rung: AtomicBool::new(false) });
         (alarm.clone(), alarm.into())
     }
+
     fn wait(&self, deadline: Option<(Instant, Duration)>) -> Result<()> {
         loop {
             let left = deadline.map(|(at, limit)| {

@@ -20,6 +20,7 @@ impl Run {
         let items_unseen = pace.items_unseen();
         Self { until_look: items_unseen + 1, items_unseen, is_answered: false, consumer_paused: false }
     }
+
     /// The sink that breaks as soon as anything else needs the engine's attention.
     #[inline]
     pub fn feeding<T, U, V: Send + 'static, R: Rule<T, U, V>>(

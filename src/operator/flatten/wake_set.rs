@@ -168,6 +168,7 @@ impl Word {
         self.announced.store(false, Relaxed);
         self.bits.swap(0, AcqRel)
     }
+
     #[inline(never)]
     fn announce(&self) {
         if !self.announced.swap(true, AcqRel) {

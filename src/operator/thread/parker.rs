@@ -66,6 +66,7 @@ impl Spinner {
     pub fn pays_off(&self) -> bool {
         self.waits_to_skip == 0
     }
+
     /// `is_brisk` says that the other side has been fast. It is then offered the core between two looks, in case it is
     /// waiting for that very one. On a busy machine that can cost a time slice, so a trickle never does it.
     #[inline]
