@@ -188,7 +188,7 @@ fn tumble<T: Send + 'static, B: Batch<T>, F: FnMut(&T) -> Place + Send + 'static
     let upstream =
         if limits.age.is_some() || limits.boundary.is_some() { Upstream::Detached } else { Upstream::Inline };
     conduct_rule(upstream, move |desk, _| {
-        limits.boundary.take().into_iter().for_each(|boundary| _ = desk.watch(boundary));
+        limits.boundary.take().into_iter().for_each(|boundary| desk.watch(boundary));
         // Items count as having come when they are ready, so the next timed batch fills while the consumer is busy.
         desk.read_ahead = limits.age.is_some().into();
         let size = limits.size.unwrap_or(usize::MAX);

@@ -35,7 +35,7 @@ impl<T: Send + 'static> Inputs<T> {
 
     pub(super) fn subscribe(self, scope: &mut Scope<'_>) -> Sides<T> {
         let mut sides = Sides::default();
-        subscribe_all(self.list, self.follows_first, scope).for_each(|input| _ = sides.add(input.into_boxed(), true));
+        subscribe_all(self.list, self.follows_first, scope).for_each(|input| sides.add(input.into_boxed(), true));
         sides
     }
 

@@ -77,13 +77,11 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
             if left.is_none() && this.left.is_exhausted() {
                 return Poll::Ready(self.end().unwrap_or(Stop::Complete));
             }
-            match (
-                left,
-                turn.aside(
-                    #[inline(always)]
-                    || this.right.as_mut().take(turn),
-                ),
-            ) {
+            let right = turn.aside(
+                #[inline(always)]
+                || this.right.as_mut().take(turn),
+            );
+            match (left, right) {
                 (Some(left), Some(right)) => match sink((left, right)).is_break() {
                     true => return Poll::Ready(Stop::Paused),
                     false => continue,

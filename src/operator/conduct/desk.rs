@@ -93,14 +93,14 @@ impl<U, V: Send + 'static> Desk<U, V> {
     }
 
     /// Subscribes to a side input. It is polled before any other input is next.
-    pub fn watch(&mut self, side: Flux<V, impl Publisher<V>>) -> SideId {
-        self.sides.add_first(isolate(side.0, &self.context, 0).into_boxed(), true)
+    pub fn watch(&mut self, side: Flux<V, impl Publisher<V>>) {
+        self.sides.add_first(isolate(side.0, &self.context, 0).into_boxed(), true);
     }
 
     /// Like `watch`, but subscribes when the consumer next asks.
-    pub fn watch_when_asked(&mut self, side: Flux<V, impl Publisher<V>>) -> SideId {
+    pub fn watch_when_asked(&mut self, side: Flux<V, impl Publisher<V>>) {
         let late = Flux::from_iter([side]).concat_map(identity);
-        self.sides.add_first(isolate(late.0, &self.context, 0).into_boxed(), false)
+        self.sides.add_first(isolate(late.0, &self.context, 0).into_boxed(), false);
     }
 
     pub fn set_timer(&mut self, wait: Duration) {

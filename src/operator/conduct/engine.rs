@@ -107,7 +107,6 @@ struct Conductor<S: Source, R, U, V> {
 }
 
 /// What came of asking the upstream.
-#[derive(PartialEq)]
 enum Read {
     Nothing,
     Something,

@@ -17,7 +17,7 @@ use crate::protocol::{Flux, IntoFlux};
 
 /// Emits once, at the first item or the completion of `source`.
 pub fn trigger(source: impl IntoFlux) -> Flux<()> {
-    Flux::new(source.into_flux().take(1).then().0).boxed()
+    source.into_flux().take(1).then().raw().boxed()
 }
 
 /// Emits for each item of `source`.

@@ -63,13 +63,12 @@ impl<V: Send + 'static> Sides<V> {
         self.has_runnable() || !self.is_empty() && self.wake_set.has_news()
     }
 
-    pub(super) fn add_first(&mut self, source: BoxSource<V>, asked: bool) -> SideId {
-        let id = self.add(source, asked);
+    pub(super) fn add_first(&mut self, source: BoxSource<V>, asked: bool) {
+        self.add(source, asked);
         self.runnable.rotate_right(1);
-        id
     }
 
-    pub fn add(&mut self, source: BoxSource<V>, asked: bool) -> SideId {
+    pub fn add(&mut self, source: BoxSource<V>, asked: bool) {
         self.added += 1;
         let index =
             self.sides.insert(Side { source, serial: self.added, queued: false, paused: false, asked, streak: 0 });
@@ -77,7 +76,6 @@ impl<V: Send + 'static> Sides<V> {
             self.wakers.push(self.wake_set.next_waker());
         }
         self.queue(index);
-        SideId { index, serial: self.added }
     }
 
     pub fn cancel_all(&mut self) {

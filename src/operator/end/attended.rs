@@ -107,27 +107,30 @@ impl<T: Send + 'static> Attended<T> {
         if tally.overlapped() && !self.overlaps {
             self.note_overlap();
         }
-        let consumer = match polled {
-            Poll::Ready(Stop::Paused) => None,
-            Poll::Ready(_) => return polled,
-            Poll::Pending => Some(consumer.clone()),
-        };
-        let turn = tally.turn(&self.waker);
-        // The source may have taken wake-ups that it has not acted on yet. If it has also woken itself, as windows do,
-        // a few more polls here are cheaper than waking the helper's thread.
-        for polls_left in (0..POLLS_BEFORE_THE_HELPER).rev() {
-            if consumer.is_none() {
-                turn.aside(|| Pin::new(&mut source).poll_progress(turn));
+        match polled {
+            Poll::Ready(Stop::Paused) => self.put_back_after_item(source, tally.turn(&self.waker)),
+            Poll::Ready(_) => {}
+            Poll::Pending => {
+                let consumer = Some(consumer.clone());
+                self.shared.update(|state| (state.source, state.consumer) = (Some(source), consumer));
             }
+        }
+        polled
+    }
+
+    /// The source may have taken wake-ups that it has not acted on yet. If it has also woken itself, as windows do, a
+    /// few more polls here are cheaper than waking the helper's thread.
+    #[inline]
+    fn put_back_after_item(&self, mut source: BoxSource<T>, turn: Turn<'_>) {
+        for polls_left in (0..POLLS_BEFORE_THE_HELPER).rev() {
+            turn.aside(|| Pin::new(&mut source).poll_progress(turn));
             let mut state = self.shared.0.lock();
-            if !state.woken || consumer.is_some() || polls_left == 0 {
-                (state.source, state.consumer) = (Some(source), consumer);
-                self.shared.pass_on_wake_up(state);
-                break;
+            if !state.woken || polls_left == 0 {
+                (state.source, state.consumer) = (Some(source), None);
+                return self.shared.pass_on_wake_up(state);
             }
             state.woken = false;
         }
-        polled
     }
 }
 

@@ -169,7 +169,7 @@ pub fn timeout_when<T: Send + 'static>(
         move |event, desk: &mut Desk<T, ()>| match event {
             Event::Item(item) => {
                 desk.sides.cancel_all();
-                next(&item).into_iter().for_each(|trigger| _ = desk.watch_when_asked(trigger));
+                next(&item).into_iter().for_each(|trigger| desk.watch_when_asked(trigger));
                 desk.emit(item);
             }
             Event::Complete => desk.complete(),
