@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::operator::end::start_here;
 use crate::operator::source::publisher;
-use crate::operator::thread::isolate;
+use crate::operator::thread::{Lasting, isolate};
 use crate::protocol::{BoxSource, Context, Flux, IntoFlux, Job, Shareable, Sink, Source, Stop, Task, Turn};
 use crate::scheduler;
 use crate::sync::Mutex;
@@ -60,7 +60,7 @@ impl<R, T> Unpin for Lease<R, T> {}
 
 impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
     fn subscribe<X: Send + 'static>(&self, flux: Flux<X>) -> BoxSource<X> {
-        isolate(flux.0, &self.context, 0).into_boxed()
+        BoxSource::new(Lasting::new(isolate(flux.0, &self.context, 0)))
     }
 
     /// Drops the use of the resource, and starts its release even if a cleanup in there panics.

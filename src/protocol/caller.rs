@@ -1,59 +1,111 @@
 //! The subscriber's own thread, as an executor.
 
 use super::{Executor, Runner, Turn};
-use crate::sync::{AtomicWaker, Mutex};
+use crate::error::Error;
+use crate::sync::{AtomicWaker, Mutex, MutexGuard};
 use std::pin::Pin;
+use std::sync::Arc;
 
 /// Holds the part of a chain above its first `publish_on`, which stays with whoever consumes the chain.
+#[derive(Default)]
 pub struct Caller {
-    /// `None` once the consumer has left.
-    runners: Mutex<Option<Vec<Runner>>>,
+    state: Mutex<State>,
     consumer: AtomicWaker,
 }
 
-impl Default for Caller {
-    fn default() -> Self {
-        Self { runners: Mutex::new(Some(Vec::new())), consumer: AtomicWaker::new() }
-    }
+#[derive(Default)]
+struct State {
+    runners: Vec<Runner>,
+    has_left: bool,
+    fate: Fate,
+}
+
+/// What becomes of the tasks once the consumer has left, and of any that arrive later.
+#[derive(Clone, Default)]
+enum Fate {
+    /// At once: the segments below them may be too busy to pass a cancellation on.
+    #[default]
+    Cancelled,
+    /// They wait, for a cancellation from below or for an heir.
+    Kept,
+    Inherited(Arc<dyn Executor>),
+    Rejected(Error),
 }
 
 impl Caller {
     /// Gives each task a turn on this thread.
     pub fn poll(&self, turn: Turn<'_>) {
         self.consumer.register(turn.waker());
-        let Some(mut polled) = self.runners.lock().as_mut().map(std::mem::take) else { return };
+        let mut polled = std::mem::take(&mut self.state.lock().runners);
         polled.retain_mut(|runner| Pin::new(runner).poll(&mut turn.context()).is_pending());
         if !polled.is_empty() {
             turn.note_overlap();
         }
-        let mut runners = self.runners.lock();
-        if let Some(arrived) = runners.as_mut() {
-            polled.append(arrived);
-            std::mem::swap(arrived, &mut polled);
+        let mut state = self.state.lock();
+        polled.append(&mut state.runners);
+        state.runners = polled;
+    }
+
+    /// The consumer polls no more.
+    pub fn leave(&self) {
+        self.consumer.take();
+        let mut state = self.state.lock();
+        state.has_left = true;
+        settle(state);
+    }
+
+    /// Has the tasks outlive the consumer.
+    pub fn keep_tasks(&self) {
+        let fate = &mut self.state.lock().fate;
+        if matches!(fate, Fate::Cancelled) {
+            *fate = Fate::Kept;
         }
     }
 
-    /// Drops the start of the chain now: the segments below it may be too busy to pass a cancellation on.
-    pub fn cancel_all(&self) {
-        self.close().iter().for_each(|runner| runner.task().cancel());
+    /// Has the tasks go on there once the consumer has left.
+    pub fn bequeath(&self, heir: Arc<dyn Executor>) {
+        self.decide(Fate::Inherited(heir));
     }
 
-    /// Stops polling. Dropping the result rejects the tasks, as it does any that arrive later.
-    pub fn close(&self) -> Vec<Runner> {
-        self.consumer.take();
-        self.runners.lock().take().unwrap_or_default()
+    /// Has the tasks fail once the consumer has left.
+    pub fn reject(&self, error: Error) {
+        self.decide(Fate::Rejected(error));
+    }
+
+    fn decide(&self, fate: Fate) {
+        let mut state = self.state.lock();
+        let _previous = std::mem::replace(&mut state.fate, fate);
+        settle(state);
+    }
+}
+
+fn settle(mut state: MutexGuard<'_, State>) {
+    if !state.has_left || matches!(state.fate, Fate::Kept) {
+        return;
+    }
+    let (runners, fate) = (std::mem::take(&mut state.runners), state.fate.clone());
+    drop(state);
+    for runner in runners.into_iter().filter(|runner| !runner.is_stale()) {
+        match &fate {
+            Fate::Inherited(heir) => heir.spawn(runner),
+            Fate::Rejected(error) => runner.reject(error.clone()),
+            Fate::Cancelled | Fate::Kept => runner.task().cancel(),
+        }
     }
 }
 
 impl Executor for Caller {
-    fn is_caller(&self) -> bool {
-        true
-    }
-
     fn spawn(&self, runner: Runner) {
-        if let Some(runners) = self.runners.lock().as_mut() {
-            runners.push(runner);
-        }
+        let mut state = self.state.lock();
+        state.runners.push(runner);
+        settle(state);
         self.consumer.wake();
+    }
+}
+
+/// Merely dropping a runner would fail a chain that is being cancelled.
+impl Drop for Caller {
+    fn drop(&mut self) {
+        std::mem::take(&mut self.state.lock().runners).iter().for_each(|runner| runner.task().cancel());
     }
 }

@@ -20,11 +20,6 @@ pub trait Executor: Send + Sync + 'static {
         std::ptr::from_ref(self).addr()
     }
 
-    /// Whether it stands for the subscriber's own thread.
-    fn is_caller(&self) -> bool {
-        false
-    }
-
     /// Whether its threads are meant for blocking calls.
     fn is_for_blocking(&self) -> bool {
         false

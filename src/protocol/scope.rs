@@ -17,11 +17,15 @@ pub struct Scope<'a> {
 struct Place {
     /// With the home's epoch when this scope last had a say in it.
     home: Option<(Arc<Home>, usize)>,
-    /// Where the part above the first `publish_on` runs, if a `subscribe_on` has said.
-    origin: Option<Arc<dyn Executor>>,
-    /// Runs that part otherwise.
-    caller: Option<Arc<Caller>>,
+    origin: Option<Origin>,
     placements: usize,
+}
+
+/// What runs the part above the first `publish_on`.
+#[derive(Clone)]
+enum Origin {
+    SubscribedOn(Arc<dyn Executor>),
+    Caller(Arc<Caller>),
 }
 
 impl<'a> Scope<'a> {
@@ -48,7 +52,7 @@ impl<'a> Scope<'a> {
 
     /// The executor of the nearest `subscribe_on` downstream.
     pub fn subscribed_on(&self) -> Option<&Arc<dyn Executor>> {
-        self.place.as_ref()?.origin.as_ref().filter(|origin| !origin.is_caller())
+        if let Origin::SubscribedOn(executor) = self.place.as_ref()?.origin.as_ref()? { Some(executor) } else { None }
     }
 
     /// Whether the segment runs where blocking calls are expected.
@@ -56,9 +60,9 @@ impl<'a> Scope<'a> {
         self.home().is_some_and(|home| home.executor().is_for_blocking())
     }
 
-    /// What the consumer of this segment must poll, besides the segment.
+    /// What the consumer of this chain must poll, besides its last segment.
     pub fn caller(&self) -> Option<&Arc<Caller>> {
-        self.place.as_ref()?.caller.as_ref()
+        if let Origin::Caller(caller) = self.place.as_ref()?.origin.as_ref()? { Some(caller) } else { None }
     }
 
     /// Has this segment polled by `executor`.
@@ -91,9 +95,13 @@ impl<'a> Scope<'a> {
     /// The scope of the segment above a `publish_on`, and what runs it if it gets no home.
     pub fn above_cut(&mut self) -> (Self, Arc<dyn Executor>) {
         let place = self.place.get_or_insert_default();
-        let origin = place.origin.get_or_insert_with(|| place.caller.insert(Arc::default()).clone()).clone();
-        let place = Place { origin: Some(origin.clone()), ..Place::default() };
-        (Self { context: self.context, place: Some(Box::new(place)) }, origin)
+        let origin = place.origin.get_or_insert_with(|| Origin::Caller(Arc::default())).clone();
+        let executor = match &origin {
+            Origin::SubscribedOn(executor) => executor.clone(),
+            Origin::Caller(caller) => caller.clone(),
+        };
+        let place = Place { origin: Some(origin), ..Place::default() };
+        (Self { context: self.context, place: Some(Box::new(place)) }, executor)
     }
 
     /// Keeps this scope for a subscription that happens later in the same segment.
@@ -121,7 +129,7 @@ impl SavedScope {
     /// Runs the unplaced part above a later `publish_on` on the segment's present executor.
     pub fn originating_here(mut self) -> Self {
         if let Some(place) = &mut self.place {
-            place.origin = place.home.as_ref().map(|(home, _)| home.executor());
+            place.origin = place.home.as_ref().map(|(home, _)| Origin::SubscribedOn(home.executor()));
         }
         self
     }
@@ -137,7 +145,7 @@ impl SavedScope {
         if let Some(Place { home: Some((home, epoch)), origin, .. }) = scope.place.as_deref_mut() {
             *epoch = home.come_back();
             // It is too late to hand anything to the caller.
-            origin.get_or_insert_with(|| home.executor());
+            origin.get_or_insert_with(|| Origin::SubscribedOn(home.executor()));
         }
         scope
     }

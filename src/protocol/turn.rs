@@ -119,10 +119,15 @@ impl<'a> Turn<'a> {
         self.tally.overlapped.set(true);
     }
 
-    /// Whether the task was cancelled or moved during this poll. It needs no wake-up then, only a prompt `Pending`.
+    /// Whether the task was cancelled or moved during this poll, so that a prompt `Pending` is due. The wake-up that
+    /// goes with it is seen to here: a moved task is polled anyway, but not an inner that has a waker of its own.
     #[inline]
     pub fn is_interrupted(self) -> bool {
-        self.tally.runner.is_some_and(Runner::is_stale)
+        let is_stale = self.tally.runner.is_some_and(Runner::is_stale);
+        if is_stale {
+            self.waker.wake_by_ref();
+        }
+        is_stale
     }
 
     #[inline]

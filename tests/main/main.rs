@@ -15,6 +15,7 @@ mod hot;
 #[cfg(feature = "testing")]
 mod kit;
 mod laws;
+mod outliving;
 mod pools;
 mod rails;
 #[cfg(feature = "testing")]

@@ -240,3 +240,23 @@ fn what_start_with_puts_first_is_on_the_scheduler_of_its_upstream() {
     let first = Flux::just(vec![]);
     assert_trail(src().publish_on(event_loop("a")).filter(|_| true).start_with(first).map(mark).boxed(), &["a-1"]);
 }
+
+#[test]
+fn inners_go_on_while_their_segment_moves_between_schedulers() {
+    let inners: [fn(Flux<u8>) -> Flux<u8>; 2] = [
+        |slow| Flux::empty().start_with(slow).boxed(),
+        |slow| slow.concat_with(Flux::error("again")).retry(1).take(2).skip(1).boxed(),
+    ];
+    for inner in inners {
+        let moving = Flux::just(1).subscribe_on(event_loop("a")).subscribe_on(event_loop("b")).repeat(2);
+        let items = moving.flat_map(move |n| inner(Flux::just(n).map_async(wake_at_once).boxed()));
+        assert_eq!(guarded(|| items.collect_list().block()).unwrap(), [1, 1, 1]);
+    }
+}
+
+/// Waits once, and is due again within the same poll of the task.
+async fn wake_at_once<T>(item: T) -> T {
+    std::future::poll_fn(|cx| std::task::Poll::Ready(cx.waker().clone())).await.wake();
+    futures::pending!();
+    item
+}

@@ -2,8 +2,9 @@
 
 use monoflux::{Error, ErrorKind};
 use std::cell::OnceCell;
+use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 /// What the names of a case's own threads start with.
 pub const OWN_THREAD: &str = "case";
@@ -24,6 +25,7 @@ pub enum Held {
 struct Books {
     held: [AtomicUsize; 4],
     violations: Mutex<Vec<String>>,
+    watched: Mutex<Vec<Weak<dyn Display + Send + Sync>>>,
     has_panicked: AtomicBool,
     may_reject: AtomicBool,
 }
@@ -60,6 +62,20 @@ impl Audit {
         [Held::Item, Held::Subscription, Held::Resource, Held::Thread].into_iter().filter_map(left).collect()
     }
 
+    pub fn note_watch(&self, watch: Weak<dyn Display + Send + Sync>) {
+        self.0.watched.lock().unwrap().push(watch);
+    }
+
+    /// How far each subscription that is still there has got.
+    pub fn open_watches(&self) -> Vec<String> {
+        let watched = self.0.watched.lock().unwrap().clone();
+        watched.iter().filter_map(Weak::upgrade).map(|watch| watch.to_string()).collect()
+    }
+
+    pub fn may_reject(&self) -> bool {
+        self.0.may_reject.load(SeqCst)
+    }
+
     pub fn violated(&self, what: String) {
         self.0.violations.lock().unwrap().push(what);
     }
@@ -80,7 +96,7 @@ impl Audit {
 
     /// Whether `error` may come out of any stage, without an input of that stage having failed.
     pub fn excuses(&self, error: &Error) -> bool {
-        let (has_panicked, may_reject) = (self.0.has_panicked.load(SeqCst), self.0.may_reject.load(SeqCst));
+        let (has_panicked, may_reject) = (self.0.has_panicked.load(SeqCst), self.may_reject());
         error.errors().iter().any(|error| match error.kind() {
             ErrorKind::Panic => has_panicked,
             ErrorKind::Rejected => may_reject,

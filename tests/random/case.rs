@@ -44,6 +44,9 @@ pub fn run(mut draw: Draw, stage: Stage, patience: Patience) -> Result<(), Strin
             audit.leftovers().into_iter().chain(runtime.as_ref().and_then(|on| tasks_left(on.handle()))).collect()
         }),
     };
+    if !violations.is_empty() {
+        violations.extend(audit.open_watches());
+    }
     violations.extend(audit.violations());
     runtime.into_iter().for_each(|runtime| runtime.shutdown_background());
     if violations.is_empty() { Ok(()) } else { Err(format!("{}\n{description}", violations.join("\n"))) }

@@ -175,6 +175,11 @@ impl Draw {
         self.plain("on", scheduler)
     }
 
+    /// A second scheduler.
+    pub fn elsewhere(&mut self) -> Plain<Scheduler> {
+        self.on()
+    }
+
     pub fn audit(&mut self) -> Plain<Audit> {
         Plain(self.audit.clone())
     }

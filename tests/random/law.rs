@@ -70,6 +70,7 @@ pub struct Law {
     may_skip: bool,
     may_stop_short: bool,
     error_overtakes: bool,
+    reopens_lanes: bool,
     own_failure: Option<ErrorKind>,
 }
 
@@ -86,6 +87,7 @@ pub fn list(list: impl Fn(&Inputs) -> Vec<u64> + Send + Sync + 'static) -> Law {
         may_skip: false,
         may_stop_short: false,
         error_overtakes: false,
+        reopens_lanes: false,
         own_failure: None,
     }
 }
@@ -123,12 +125,20 @@ impl Law {
         Self { error_overtakes: true, ..self }
     }
 
+    /// A scheduler's refusal cancels a lane, whose later items go to a new one until the error has arrived.
+    pub fn reopening(self) -> Self {
+        Self { reopens_lanes: true, ..self }
+    }
+
     pub fn failing(self, kind: ErrorKind) -> Self {
         Self { own_failure: Some(kind), ..self }
     }
 
     pub fn check(&self, inputs: &Inputs, output: &Trace, audit: &Audit) -> Result<(), &'static str> {
-        let lanes = (self.lanes)(inputs);
+        let mut lanes = (self.lanes)(inputs);
+        if self.reopens_lanes && audit.may_reject() && !output.completed() {
+            lanes = lanes.concat().into_iter().map(|value| vec![value]).collect();
+        }
         self.check_order(&lanes, &output.values)?;
         let is_short = output.values.len() < lanes.iter().map(Vec::len).sum();
         match &output.end {

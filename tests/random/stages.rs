@@ -185,7 +185,13 @@ families! {
         of(move |up| up.take(n)).holding().completes_if(first_window(n)) => |up, n| up.window(n).take(1).concat_all();
         grouped() => |up| up.group_by(|item| key(item.value)).merge_all();
         grouped() => |up| up.group_by(|item| key(item.value)).concat_all();
-        grouped() => |up, on| up.group_by(|item| key(item.value)).flat_map(move |group| group.publish_on(&on));
+        grouped().reopening() => |up, on| {
+            up.group_by(|item| key(item.value)).flat_map(move |group| group.publish_on(&on))
+        };
+        of(move |up| up.take(n)).holding().completes_if(first_window(n)) => |up, n| {
+            Flux::just(up).flat_map(move |up| up.window(n).take(1)).concat_all()
+        };
+        same() => |up| Flux::just(up).flat_map(|up| up.switch_on_first(|_, all| Mono::just(all))).concat_all();
     }
     TIME {
         same() => |few, wait| few.delay_elements(wait);
@@ -207,6 +213,7 @@ families! {
         retried().failing(ErrorKind::RetryExhausted) => |part, wait| part.retry_when(Retry::backoff(2, wait));
         retried().failing(ErrorKind::RetryExhausted) => |part, on| part.retry_when(Retry::max(2).scheduler(on));
         repeated() => |part| part.repeat(2);
+        repeated() => |part, on, elsewhere| part.subscribe_on(on).subscribe_on(elsewhere).repeat(2);
         repeated() => |part, wait| part.repeat_when(move |rounds| rounds.take(2).delay_elements(wait));
         list(|inputs| [inputs.up(), inputs.other()].concat()).completes_if(resumed) => |up, other| {
             up.on_error_resume(|_| other)

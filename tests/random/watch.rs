@@ -5,6 +5,7 @@
 use crate::audit::{Audit, Held, Item, Token};
 use crate::law::{Inputs, Law, Trace};
 use monoflux::{Flux, Signal, SignalType};
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -19,7 +20,7 @@ pub fn one_line(code: &str) -> String {
     code.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Role {
     Upstream,
     Other,
@@ -49,7 +50,9 @@ struct Tap {
 impl Watch {
     pub fn new(stage: &'static str, audit: &Audit) -> Self {
         let (taps, _token) = (Mutex::new(vec![Tap::default()]), audit.hold(Held::Subscription));
-        Self(Arc::new(Record { stage, law: OnceLock::new(), taps, audit: audit.clone(), _token }))
+        let record = Arc::new(Record { stage, law: OnceLock::new(), taps, audit: audit.clone(), _token });
+        audit.note_watch(Arc::<Record>::downgrade(&record));
+        Self(record)
     }
 
     pub fn hold_to(&self, law: Law) {
@@ -134,6 +137,17 @@ impl Record {
         }
         let verdict = self.law.get().map_or(Ok(()), |law| law.check(&inputs, &output, &self.audit));
         verdict.map_err(|what| format!("{what}\n    {inputs:?}\n    output: {output:?}"))
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "still open: `{}`", one_line(self.stage))?;
+        let taps = self.taps.lock().unwrap();
+        taps.iter().try_for_each(|Tap { role, trace, .. }| match role {
+            Some(role) => write!(f, "\n    {role:?}: {trace:?}"),
+            None => write!(f, "\n    output: {trace:?}"),
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use super::lanes::{HELD_ITEMS, Lanes};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::flatten::PREFETCH;
 use crate::operator::source::publisher;
-use crate::operator::thread::detach;
+use crate::operator::thread::{KeptStart, detach_lasting};
 use crate::operator::time::timer::{Timer, deadline};
 use crate::protocol::{Flux, Job, Publisher, Scope, Shareable, Sink, Source, Stop, Task, Turn, sink_fn};
 use crate::scheduler;
@@ -37,8 +37,10 @@ where
     R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
 {
     let subscribe = move |scope: &mut Scope<'_>| {
+        let (upstream, start) = detach_lasting(upstream.0, scope, PREFETCH);
         Outer(Some(Demux {
-            upstream: Some(Box::pin(detach(upstream.0, scope, PREFETCH))),
+            upstream: Some(Box::pin(upstream)),
+            start,
             route: make(),
             lanes: Lanes::new(),
             opened: VecDeque::new(),
@@ -53,6 +55,7 @@ where
 
 struct Demux<S, T, U, R> {
     upstream: Option<Pin<Box<S>>>,
+    start: KeptStart,
     route: R,
     lanes: Lanes<T>,
     opened: VecDeque<U>,
@@ -184,7 +187,9 @@ where
     fn drop(&mut self) {
         let Some(mut demux) = self.0.take() else { return };
         demux.opened.clear();
-        if demux.lanes.traffic.wanted.load(Acquire) > 0 && !std::thread::panicking() {
+        // Open lanes without an upstream mean that dropping it has panicked.
+        if demux.lanes.traffic.wanted.load(Acquire) > 0 && demux.upstream.is_some() && !std::thread::panicking() {
+            demux.start.adopt();
             Task::new(demux).run_on(&*scheduler::ambient());
         }
     }

@@ -153,13 +153,13 @@ impl Job for Feeder {
     }
 
     fn fail(self: Pin<&mut Self>, error: Error) {
-        self.0.close().iter().for_each(|runner| runner.reject(error.clone()));
+        self.0.reject(error);
     }
 }
 
 impl Drop for Feeder {
     fn drop(&mut self) {
-        self.0.cancel_all();
+        self.0.leave();
     }
 }
 

@@ -1,7 +1,7 @@
 //! A stream split after its first signal, for `switch_on_first`.
 
 use crate::operator::source::{one_shot, publisher};
-use crate::operator::thread::detach;
+use crate::operator::thread::{KeptStart, detach_lasting};
 use crate::protocol::{BoxSource, Flux, Signal, Sink, Source, Stop, Turn, emit_last};
 use crate::sync::Mutex;
 use std::pin::Pin;
@@ -11,16 +11,17 @@ use std::task::{Poll, ready};
 /// Emits the first signal of `upstream` with a one-shot `Flux` of the rest. It completes only when asked again, and
 /// until then keeps the rest's work in flight going, for as long as nobody has subscribed to that.
 pub fn first_and_rest<T: Send + 'static>(upstream: Flux<T>) -> Flux<(Signal<T>, Flux<T>)> {
-    Flux::new(publisher(|scope| FirstAndRest {
-        first: Some(detach(upstream.0, scope, 0).into_boxed()),
-        rest: Weak::new(),
-    }))
-    .boxed()
+    let subscribe = publisher(|scope| {
+        let (first, start) = detach_lasting(upstream.0, scope, 0);
+        FirstAndRest { first: Some(BoxSource::new(first)), rest: Weak::new(), start }
+    });
+    Flux::new(subscribe).boxed()
 }
 
 struct FirstAndRest<T> {
     first: Option<BoxSource<T>>,
     rest: Weak<Mutex<BoxSource<T>>>,
+    start: KeptStart,
 }
 
 impl<T: Send + 'static> Source for FirstAndRest<T> {
@@ -32,7 +33,11 @@ impl<T: Send + 'static> Source for FirstAndRest<T> {
         let rest = self.first.take().filter(|_| matches!(first, Signal::Next(_))).unwrap_or(BoxSource::Ready(None));
         let rest = Arc::new(Mutex::new(rest));
         self.rest = Arc::downgrade(&rest);
-        let claim = |rest: Arc<Mutex<_>>| std::mem::replace(&mut *rest.lock(), BoxSource::Ready(None));
+        let start = self.start.clone();
+        let claim = move |rest: Arc<Mutex<_>>| {
+            start.adopt();
+            std::mem::replace(&mut *rest.lock(), BoxSource::Ready(None))
+        };
         emit_last(Some((first, Flux::new(one_shot(rest, claim)).boxed())), sink)
     }
 

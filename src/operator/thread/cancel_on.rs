@@ -1,5 +1,6 @@
 //! Drops a cancelled upstream on a scheduler.
 
+use super::KeptStart;
 use crate::operator::end::{report_failure, subscribe};
 use crate::protocol::{BoxSource, Context, Mono, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
 use crate::scheduler::Scheduler;
@@ -14,13 +15,14 @@ impl<T: Send + 'static> Operator<T> for CancelOn {
     type Source<S: Source<Item = T>> = CancelOnSource<T>;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> CancelOnSource<T> {
-        let upstream = BoxSource::new(upstream.subscribe(scope));
-        CancelOnSource { upstream, scheduler: Some(self.0), context: scope.context().clone() }
+        let (upstream, start) = KeptStart::keep(scope, |scope| BoxSource::new(upstream.subscribe(scope)));
+        CancelOnSource { upstream, start, scheduler: Some(self.0), context: scope.context().clone() }
     }
 }
 
 pub struct CancelOnSource<T: Send + 'static> {
     upstream: BoxSource<T>,
+    start: KeptStart,
     /// `None` once the upstream has ended by itself.
     scheduler: Option<Scheduler>,
     context: Context,
@@ -44,7 +46,8 @@ impl<T: Send + 'static> Drop for CancelOnSource<T> {
     fn drop(&mut self) {
         if let Some(scheduler) = self.scheduler.take() {
             let upstream = std::mem::replace(&mut self.upstream, BoxSource::Ready(None));
-            subscribe(Mono::once(upstream).subscribe_on(scheduler).0, &self.context, drop, report_failure);
+            let both = Mono::once((upstream, self.start.clone()));
+            subscribe(both.subscribe_on(scheduler).0, &self.context, drop, report_failure);
         }
     }
 }

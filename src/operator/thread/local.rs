@@ -155,6 +155,6 @@ impl<T: Send + 'static> Source for WithCaller<T> {
 impl<T> Drop for WithCaller<T> {
     fn drop(&mut self) {
         self.receiver.task().cancel();
-        self.caller.cancel_all();
+        self.caller.leave();
     }
 }

@@ -2,6 +2,7 @@
 
 mod cancel_on;
 mod head;
+mod lasting;
 mod link;
 mod local;
 mod parker;
@@ -11,6 +12,7 @@ mod seat;
 mod subscribe_on;
 
 pub use cancel_on::CancelOn;
+pub use lasting::{KeptStart, Lasting, detach_lasting};
 pub use link::{Demand, Receiver, link};
 pub use local::{Local, detach, detach_from_timer, isolate, subscribe_late};
 pub use parker::Spinner;
