@@ -5,6 +5,7 @@ use crate::operator::thread::{Demand, Receiver, link};
 use crate::protocol::Task;
 use crate::sync::{AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
+use std::task::Poll;
 
 fn linked(flux: Flux<i32>, demand: Demand) -> Receiver<i32> {
     let receiver = link(subscribe(flux), demand);
@@ -45,5 +46,36 @@ fn a_task_that_moves_while_it_runs_loses_nothing() {
         let receiver = linked(Flux::just(1), Demand::Single);
         Task::run_on(receiver.task(), &Threads);
         assert_eq!(drain(receiver), (vec![1], None));
+    });
+}
+
+#[test]
+fn the_last_item_of_a_streaming_writer_arrives_while_its_source_blocks() {
+    model(|| {
+        let (arrived, mut polls) = (Arc::new(AtomicUsize::new(0)), 0);
+        let awaited = arrived.clone();
+        let source = futures_util::stream::poll_fn(move |cx| {
+            polls += 1;
+            match polls {
+                1 | 2 | 4 => Poll::Ready(Some(polls)),
+                // Ends the run after which the writer streams.
+                3 => {
+                    cx.waker().wake_by_ref();
+                    Poll::Pending
+                }
+                _ => {
+                    while awaited.load(SeqCst) != 4 {
+                        let_time_pass();
+                    }
+                    Poll::Ready(None)
+                }
+            }
+        });
+        let mut receiver = linked(Flux::from_stream(source).boxed(), Demand::Ahead(8));
+        while let Some(item) = next(&mut receiver) {
+            arrived.store(item.unwrap() as usize, SeqCst);
+        }
+        let_time_pass();
+        assert_eq!(arrived.load(SeqCst), 4);
     });
 }

@@ -7,9 +7,11 @@ mod wakers;
 
 use crate::error::Result;
 use crate::protocol::{BoxSource, Context, Executor, Flux, Runner, Source, Tally};
+use std::cell::RefCell;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::Waker;
+use std::time::Duration;
 
 pub use loom::sync::MutexGuard;
 
@@ -55,6 +57,19 @@ impl<T> Mutex<T> {
     pub fn into_inner(self) -> T {
         self.0.into_inner().unwrap()
     }
+}
+
+// Not loom's: all the threads of a model share it, and it orders none of their writes.
+thread_local!(static TIMERS: RefCell<Vec<Box<dyn FnOnce()>>> = RefCell::default());
+
+/// A timer that fires when the model calls [`let_time_pass`].
+pub fn after(_: Duration, act: impl FnOnce() + 'static) {
+    TIMERS.with_borrow_mut(|timers| timers.push(Box::new(act)));
+}
+
+fn let_time_pass() {
+    TIMERS.take().into_iter().for_each(|act| act());
+    loom::thread::yield_now();
 }
 
 fn model(check: impl Fn() + Send + Sync + 'static) {

@@ -16,10 +16,11 @@ impl Parker {
     /// Whether the task must wait: either `ready` sees the other side's write, or that side sees `parked`.
     pub fn park_unless(&self, waker: &Waker, ready: impl FnOnce() -> bool) -> bool {
         self.waker.register(waker);
-        self.parked.store(true, Release);
+        // Swaps, since loom misorders a plain store that races a swap (tokio-rs/loom#254).
+        self.parked.swap(true, Release);
         fence(SeqCst);
         if ready() {
-            self.parked.store(false, Relaxed);
+            self.parked.swap(false, Relaxed);
             return false;
         }
         true

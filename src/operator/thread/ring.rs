@@ -6,8 +6,9 @@
 
 use super::parker::{Parker, Spinner};
 use crate::error::{Error, Result};
+#[cfg(test)]
+use crate::models::after;
 use crate::protocol::{BoxSource, Job, Sink, Source, Stop, Turn};
-use crate::scheduler::runtime;
 use crate::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::*, fence};
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
@@ -20,9 +21,18 @@ use std::time::{Duration, Instant};
 const MAX_PREFETCH: usize = 4096;
 
 /// A writer streams after a run of at least this many items that took less than [`STREAMING_PACE`] each.
-const STREAMING_RUN: usize = 16;
-const STREAMING_PACE: Duration = Duration::from_nanos(500);
-const SECOND_LOOK: Duration = Duration::from_millis(1);
+const STREAMING_RUN: usize = if cfg!(test) { 2 } else { 16 };
+// The loom models must not depend on the clock.
+const STREAMING_PACE: Duration = if cfg!(test) { Duration::from_secs(3600) } else { Duration::from_nanos(500) };
+const SECOND_LOOK: Duration = if cfg!(test) { Duration::MAX } else { Duration::from_millis(1) };
+
+#[cfg(not(test))]
+fn after(wait: Duration, act: impl FnOnce() + Send + 'static) {
+    crate::scheduler::runtime::library().spawn(async move {
+        tokio::time::sleep(wait).await;
+        act();
+    });
+}
 
 #[derive(Default)]
 struct Shared {
@@ -43,8 +53,7 @@ impl Shared {
     fn look_again_later(self: &Arc<Self>) {
         if !self.look_is_due.swap(true, AcqRel) {
             let shared = self.clone();
-            runtime::library().spawn(async move {
-                tokio::time::sleep(SECOND_LOOK).await;
+            after(SECOND_LOOK, move || {
                 shared.look_is_due.store(false, Release);
                 shared.reader.unpark();
             });
