@@ -15,7 +15,8 @@ use std::time::Duration;
 /// unless everything is kept anyway.
 impl<T: Clone + Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// Shares the items from the moment of subscription on, once connected. Up to 256 items that come while nobody
-    /// is subscribed wait for the next subscriber.
+    /// is subscribed wait for the next subscriber. If none can come, because every handle has been dropped, the
+    /// upstream is cancelled there.
     ///
     /// ```text
     /// upstream  -1-2-3|

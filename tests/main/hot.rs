@@ -373,3 +373,15 @@ fn a_shared_source_with_room_is_not_woken_by_its_subscribers() {
         assert_eq!(polls.len(), before);
     });
 }
+
+#[test]
+fn a_full_connection_that_nobody_can_subscribe_to_any_more_is_cancelled() {
+    let (made, endings) = (Log::new(), Log::new());
+    let note = made.pusher();
+    let shared = endless().do_on_next(move |&n| note(n)).do_finally(endings.pusher()).publish().auto_connect(0);
+    made.wait_for(256);
+    assert_eq!(shared.clone().block_first().unwrap(), 0, "it waits for as long as a handle is left");
+    assert_eq!(endings.all(), []);
+    drop(shared);
+    assert_eq!(endings.wait_for(1), [SignalType::Cancel]);
+}

@@ -155,6 +155,13 @@ impl<T: Send + 'static> Connector<T> {
     }
 }
 
+/// Each subscriber holds the connector, so none is left.
+impl<T> Drop for Connector<T> {
+    fn drop(&mut self) {
+        self.current.get_mut().iter().for_each(|current| current.connection.hub.mark_unreachable());
+    }
+}
+
 impl<T> Connection<T> {
     /// Ends with the upstream's `end`, or without one is cut.
     fn close(&self, end: Option<Result<()>>) {

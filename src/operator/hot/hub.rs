@@ -78,6 +78,8 @@ pub(super) struct State<T> {
     pub end: Option<Result<()>>,
     pub producers: Slab<Option<Waker>>,
     pub ever_subscribed: bool,
+    /// Whether nobody can subscribe any more.
+    is_unreachable: bool,
     /// How many subscribers have left a waker.
     pub sleepers: usize,
 }
@@ -122,6 +124,7 @@ impl<T> Hub<T> {
             end: None,
             producers,
             ever_subscribed: false,
+            is_unreachable: false,
             sleepers: 0,
         };
         Arc::new(Self { state: Mutex::new(state), mode, clone, deal_clones, producer_waits: AtomicBool::new(false) })
@@ -167,7 +170,7 @@ impl<T> Hub<T> {
             (_, _, WhenFull::Skip) => queues.any(|queue| queue.has_room(capacity)),
             (_, _, WhenFull::Displace) => true,
         };
-        if has_room { Ok(()) } else { Err(Reason::Overflow) }
+        if has_room { Ok(()) } else { Err(if state.is_unreachable { Reason::Cancelled } else { Reason::Overflow }) }
     }
 
     #[inline]
@@ -242,6 +245,12 @@ impl<T> Hub<T> {
 
     pub fn abandon(&self, why: &'static str) {
         let _ = self.try_end(Err(Error::of_kind(ErrorKind::Abandoned, why)));
+    }
+
+    /// No subscriber will ever come, so a producer that finds it full is cancelled instead of waiting.
+    pub fn mark_unreachable(&self) {
+        self.state.lock().is_unreachable = true;
+        self.wake_producers();
     }
 
     /// Waits until an item would not overflow. `ticket` holds the producer's place among those who wait; it must be
