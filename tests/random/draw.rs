@@ -56,7 +56,8 @@ impl Draw {
     pub fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let items = rng.choice([6, 6, 12, 12, 12, 12, 60, 60, 400, 1500]).unwrap();
-        let room = Room { items, stages: rng.usize(1..8), may_hang: false };
+        let most_stages = if rng.u8(..8) == 0 { 12 } else { 7 };
+        let room = Room { items, stages: rng.usize(1..=most_stages), may_hang: false };
         let (is_watched, has_faults) = (rng.u8(..6) > 0, rng.u8(..3) > 0);
         let (audit, threads, description) = Default::default();
         Self { rng, audit, threads, room, is_watched, has_faults, description, indent: 0 }
@@ -141,6 +142,14 @@ impl Draw {
 
     pub fn other(&mut self) -> Input {
         Input(Role::Other, self.side())
+    }
+
+    /// A side input that is seen through to its end, even after a cancellation.
+    pub fn errand(&mut self) -> Input {
+        let may_hang = std::mem::replace(&mut self.room.may_hang, false);
+        let errand = self.other();
+        self.room.may_hang = may_hang;
+        errand
     }
 
     pub fn inner(&mut self) -> Inners {

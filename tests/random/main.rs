@@ -9,6 +9,7 @@ mod case;
 mod draw;
 mod ends;
 mod law;
+mod models;
 mod proofs;
 mod stages;
 mod threads;

@@ -2,7 +2,8 @@
 
 use crate::audit::{Audit, INJECTED, Item};
 use crate::draw::{Draw, Stage, stage};
-use crate::law::{Inputs, Law, Trace, each, first, lanes, list, of, same};
+use crate::law::{Inputs, Trace, each, first, lanes, list, of, same};
+use crate::models::*;
 use crate::watch::position;
 use futures::{StreamExt, stream};
 use monoflux::{ErrorKind, Flux, Mono, OverflowStrategy, ParallelFlux, Retry, Scheduler, Sinks};
@@ -47,6 +48,12 @@ families! {
         counting(len) => |len, audit, on| {
             Flux::create(move |sink| items(audit, len).for_each(|item| sink.next(item))).subscribe_on(on)
         };
+        counting(1) => |audit| Mono::from_blocking(move || audit.item(0));
+        counting(len) => |len, audit, n| Flux::defer(move || {
+            let ((sender, receiver), mut items) = (tokio::sync::mpsc::channel(n), items(audit.clone(), len));
+            thread::spawn(move || items.all(|item| sender.blocking_send(item).is_ok()));
+            Flux::from_receiver(receiver)
+        });
     }
     HANGING_SOURCES {
         counting(len) => |len, audit| Flux::from_iter(items(audit, len)).concat_with(Flux::never());
@@ -83,6 +90,14 @@ families! {
             audit.allow_rejections();
             on.dispose();
         });
+        same() => |up, audit| up.do_on_complete(move || audit.panic());
+        same() => |up, audit| up.do_on_error(move |_| audit.panic());
+        same().holding() => |up, k, audit| {
+            up.flat_map(move |item| if at(&item) == k { audit.panic() } else { Mono::just(item) })
+        };
+        grouped() => |up, k, audit| {
+            up.group_by(move |item| if at(item) == k { audit.panic() } else { key(item.value) }).merge_all()
+        };
     }
     THREADS {
         same() => |up, on| up.publish_on(on);
@@ -136,6 +151,10 @@ families! {
         lanes(|inputs| vec![inputs.up(), inputs.up().iter().map(|value| value + CHILD).collect()]) => |part| {
             part.expand(child)
         };
+        concatenated().holding() => |outer, inner, n| {
+            outer.flat_map_sequential_delay_error(n, move |item| inner.flux(item))
+        };
+        same().holding() => |outer, inner| outer.delay_until(move |item| inner.flux(item.clone()));
     }
     COMBINE {
         list(|inputs| [inputs.up(), inputs.other()].concat()) => |up, other| up.concat_with(other);
@@ -162,6 +181,28 @@ families! {
         same().skipping() => |few, other, wait| {
             let pairs = few.join(other.take(3), move |_| Mono::delay(wait), |_| Flux::<()>::never());
             pairs.map(|(item, _)| item).distinct_by_key(|item| item.value).sort_by(|a, b| a.value.cmp(&b.value))
+        };
+        list(|inputs| [inputs.up(), inputs.other()].concat()) => |up, other| Flux::concat_delay_error([up, other]);
+        list(|inputs| [inputs.up(), inputs.other()].concat()).holding() => |up, other| {
+            Flux::merge_sequential_delay_error([up, other])
+        };
+        both() => |up, other| Flux::merge_comparing_delay_error([up, other], |a, b| at(a).cmp(&at(b)));
+        list(|inputs| [inputs.up(), inputs.other()].concat()).completes_if(replaced) => |up, other| {
+            up.switch_if_empty(other)
+        };
+        same().completes_if(upstream_completed) => |up, other| up.delay_subscription_until(other);
+        same().skipping().cut_short() => |up, other| {
+            let latest = Flux::combine_latest_all([up, other]).map(|mut both| both.swap_remove(0));
+            latest.distinct_until_changed_by_key(|item| item.value)
+        };
+        same().holding().completes_if(upstream_completed) => |few, other, wait| {
+            let pairs = few.group_join(other.take(3), move |_| Mono::delay(wait), |_| Flux::<()>::never());
+            pairs.flat_map_sequential(|(item, met)| met.then().map(|()| item))
+        };
+        same().skipping().cut_short() => |up, other| up.sample_when(other);
+        same().holding().cut_short() => |up, other| up.window_boundary(other).concat_all();
+        same().holding().failing(ErrorKind::Timeout).completes_if(upstream_completed) => |up, other| {
+            up.timeout_first(other)
         };
     }
     BATCH {
@@ -192,6 +233,20 @@ families! {
             Flux::just(up).flat_map(move |up| up.window(n).take(1)).concat_all()
         };
         same() => |up| Flux::just(up).flat_map(|up| up.switch_on_first(|_, all| Mono::just(all))).concat_all();
+        same().holding() => |up| up.window_until(|item| key(item.value) == 0).collect_list().flat_map_many(Flux::concat);
+        same().skipping() => |up, n| up.window(n).switch_on_next();
+        any_order().skipping() => |up, n| up.group_by(|item| key(item.value)).flat_map(move |group| group.take(n));
+        any_order().skipping() => |up, wait, on| {
+            let windows = up.window_time_sliding(wait * 2, wait).flat_map(move |window| window.publish_on(&on));
+            windows.distinct_by_key(|item| item.value)
+        };
+        any_order().skipping().cut_short() => |up, other, wait| {
+            up.window_when(other.take(4), move |_| Mono::delay(wait)).merge_all().distinct_by_key(|item| item.value)
+        };
+        any_order().skipping().cut_short() => |up, other, wait| {
+            let lists = up.buffer_when(other.take(4), move |_| Mono::delay(wait));
+            lists.flat_map_iter(identity).distinct_by_key(|item| item.value)
+        };
     }
     TIME {
         same() => |few, wait| few.delay_elements(wait);
@@ -207,6 +262,9 @@ families! {
         same().skipping() => |up, wait| up.sample(wait);
         same().skipping() => |up, wait| up.sample_first(wait);
         same().skipping() => |up, wait| up.sample_timeout(move |_| Mono::delay(wait));
+        same().skipping() => |up, wait| up.skip_for(wait);
+        same().skipping() => |outer, inner| outer.sample_first_when(move |item| inner.flux(item.clone()));
+        same().skipping() => |outer, inner| outer.sample_timeout(move |item| inner.flux(item.clone()));
     }
     REDO {
         retried() => |part| part.retry(2);
@@ -231,6 +289,16 @@ families! {
             |_| up,
             |resource| Mono::just(()).subscribe_on(on).do_on_terminate(|| resource.release()),
         );
+        same() => |up, errand, audit| {
+            Flux::using_when(errand.then().map(move |()| audit.resource()), |_| up, |resource| {
+                resource.release();
+                Mono::just(())
+            })
+        };
+        same() => |up, errand, audit| Flux::using_when(Mono::from_fn(move || audit.resource()), |_| up, |resource| {
+            resource.release();
+            errand
+        });
     }
     HOT {
         same() => |up| up.share();
@@ -258,6 +326,19 @@ families! {
         same().skipping() => |up, n| up.on_backpressure_buffer_with(n, OverflowStrategy::DropOldest, drop);
         same().skipping() => |up, n, wait| up.on_backpressure_buffer_ttl(wait, n, drop);
         same().skipping() => |up| up.on_backpressure_drop();
+        same().skipping() => |up| up.on_backpressure_latest();
+        same().holding() => |up, on| up.transform_deferred(move |up| {
+            let shared = up.publish().ref_count(2);
+            shared.clone().subscribe_on(&on).merge_with(shared.ignore_elements())
+        });
+        same().holding() => |finite, on| finite.transform_deferred(move |finite| {
+            let shared = finite.publish().auto_connect(2);
+            shared.clone().publish_on(&on).zip_with(shared).map(|(item, _)| item)
+        });
+        same().holding() => |up, n, on| up.transform_deferred(move |up| {
+            let sink = Sinks::many().replay().limit(n);
+            sink.as_flux().publish_on(&on).merge_with(up.forward(sink).then_many(Flux::empty()))
+        });
     }
     RAILS {
         any_order() => |up, on| up.parallel_rails(3).run_on(on).sequential();
@@ -269,6 +350,10 @@ families! {
             outer.parallel_rails(2).run_on(on).flat_map(move |item| inner.flux(item)).sequential()
         };
         both() => |up, other, on| ParallelFlux::from_rails([up, other]).run_on(on).sequential();
+        any_order() => |up, n, on| {
+            up.parallel_rails(2).run_on(on).transform_groups(move |rail| rail.window(n).concat_all()).sequential()
+        };
+        any_order() => |up, on, elsewhere| up.parallel_rails(2).run_on(on).run_on(elsewhere).sequential();
     }
     MONOS {
         first(1) => |up, on| up.next().publish_on(on);
@@ -281,6 +366,16 @@ families! {
         same().holding() => |up, on| up.collect_list().subscribe_on(on).flat_map_many(Flux::from_iter);
         list(|inputs| each(&inputs.inners).concat()).completes_if(|inputs, _| inputs.inners.iter().all(Trace::completed))
             => |up, inner| up.next().flat_map(move |item| inner.mono(item));
+        first(1) => |up| up.share_next();
+        first(1) => |finite, wait| finite.next().cache_for(wait);
+        first(1).failing(ErrorKind::NoSuchElement) => |finite, wait| {
+            finite.next().cache_invalidate_when(move |_| Mono::delay(wait))
+        };
+        first_pair() => |up, other| up.next().zip_with(other.next()).flat_map_many(|(a, b)| Flux::from_iter([a, b]));
+        first_pair() => |up, other| {
+            Mono::zip_delay_error((up.next(), other.next())).flat_map_many(|(a, b)| Flux::from_iter([a, b]))
+        };
+        list(|_| Vec::new()) => |up, other| Mono::when([up, other]).then_many(Flux::empty());
     }
 }
 
@@ -290,10 +385,6 @@ fn items(audit: Audit, len: usize) -> impl Iterator<Item = Item> + Clone {
 
 fn at(item: &Item) -> usize {
     position(item.value)
-}
-
-fn key(value: u64) -> u64 {
-    (value % 7).pow(2) % 7 % 3
 }
 
 async fn after_a_yield(item: Item) -> Item {
@@ -316,71 +407,4 @@ fn child(parent: &Item) -> Mono<Item> {
     let mut child = parent.clone();
     child.value += CHILD;
     Mono::just_or_empty((parent.value < CHILD).then_some(child))
-}
-
-fn counting(len: usize) -> Law {
-    list(move |_| (0..len as u64).collect())
-}
-
-fn flattened(inputs: &Inputs, _: usize) -> bool {
-    inputs.all_completed() && inputs.inners.len() == inputs.up().len()
-}
-
-fn concatenated() -> Law {
-    list(|inputs| each(&inputs.inners).concat()).completes_if(flattened)
-}
-
-fn merged() -> Law {
-    lanes(|inputs| each(&inputs.inners)).completes_if(flattened)
-}
-
-fn switched(inputs: &Inputs, _: usize) -> bool {
-    inputs.upstreams[0].completed() && inputs.inners.last().is_none_or(Trace::completed)
-}
-
-fn any_order() -> Law {
-    lanes(|inputs| inputs.up().into_iter().map(|value| vec![value]).collect())
-}
-
-fn both() -> Law {
-    lanes(|inputs| vec![inputs.up(), inputs.other()])
-}
-
-fn one_of_both() -> Law {
-    let is_whole = |trace: &Trace, emitted| trace.completed() && trace.values.len() == emitted;
-    both().cut_short().completes_if(move |inputs, emitted| inputs.all().any(|trace| is_whole(trace, emitted)))
-}
-
-fn zipped() -> Law {
-    let pairs = list(|inputs| inputs.up().into_iter().zip(inputs.other()).flat_map(<[u64; 2]>::from).collect());
-    let is_used_up = |trace: &Trace, emitted| trace.completed() && trace.values.len() * 2 == emitted;
-    pairs.holding().completes_if(move |inputs, emitted| inputs.all().any(|trace| is_used_up(trace, emitted)))
-}
-
-fn grouped() -> Law {
-    lanes(|inputs| (0..3).map(|group| inputs.up().into_iter().filter(|&value| key(value) == group).collect()).collect())
-}
-
-/// Three items from every second one.
-fn sliding() -> Law {
-    of(|up| (0..up.len()).step_by(2).flat_map(move |start| up.clone().skip(start).take(3)))
-}
-
-fn first_window(size: usize) -> impl Fn(&Inputs, usize) -> bool {
-    move |inputs, emitted| emitted == size || inputs.all_completed()
-}
-
-fn retried() -> Law {
-    same().completes_if(|inputs, _| {
-        let (last, earlier) = inputs.upstreams.split_last().unwrap();
-        last.completed() && earlier.len() <= 2 && earlier.iter().all(Trace::failed)
-    })
-}
-
-fn repeated() -> Law {
-    same().completes_if(|inputs, _| inputs.all_completed() && inputs.upstreams.len() == 3)
-}
-
-fn resumed(inputs: &Inputs, _: usize) -> bool {
-    inputs.upstreams[0].completed() || inputs.upstreams[0].failed() && inputs.others[0].completed()
 }
