@@ -37,7 +37,8 @@ impl<T: Clone + Send + 'static, P: Publisher<T>> Flux<T, P> {
     }
 
     /// Gives `f` a shared `Flux` that it can use several times. For each subscriber the upstream is subscribed to
-    /// once, after what `f` returns has been, and cancelled when that ends.
+    /// once, after what `f` returns has been, and cancelled when that ends. Read any later, the shared `Flux` fails
+    /// with `Abandoned`.
     ///
     /// ```
     /// # use monoflux::*;
@@ -55,7 +56,7 @@ impl<T: Clone + Send + 'static, P: Publisher<T>> Flux<T, P> {
             let connection = Arc::new(Mutex::new(None::<Disposable>));
             let kept = connection.clone();
             let disconnect = move |_| kept.lock().iter().for_each(Disposable::dispose);
-            let source = f(connector.flux(Start::At(usize::MAX))).into_flux().do_finally(disconnect).0.subscribe(scope);
+            let source = f(connector.flux(Start::Once)).into_flux().do_finally(disconnect).0.subscribe(scope);
             let running = connector.connect(scope.context());
             *connection.lock() = Some(running);
             source

@@ -1,12 +1,12 @@
 //! From rails back to one stream.
 
-use super::{ParallelFlux, Plan};
+use super::{FailureGoesTo, ParallelFlux, Plan};
 use crate::error::Error;
 use crate::flux::GroupedFlux;
 use crate::operator::batch::Group;
-use crate::operator::end::Disposable;
+use crate::operator::end::{self, Disposable};
 use crate::operator::flatten::delay_errors;
-use crate::protocol::{Flux, Mono, Shareable};
+use crate::protocol::{Context, Flux, Mono, Shareable};
 use std::cmp::Ordering;
 
 /// # Joining the rails
@@ -15,7 +15,7 @@ use std::cmp::Ordering;
 impl<T: Send + 'static> ParallelFlux<T> {
     fn join<U: Send + 'static>(self, combine: impl Fn(Vec<Flux<T>>) -> Flux<U> + Send + Sync + 'static) -> Flux<U> {
         let subscribe = move || {
-            let Plan { feeder, rails } = (self.plan)();
+            let Plan { feeder, rails } = (self.plan)(FailureGoesTo::Feeder);
             let failure = feeder.then_many(Flux::empty()).results().boxed();
             Flux::merge([failure, combine(rails).map(Ok).boxed()]).lift(delay_errors())
         };
@@ -94,7 +94,8 @@ impl<T: Send + 'static> ParallelFlux<T> {
         self.transform_groups(Flux::then).sequential().then().boxed()
     }
 
-    /// Emits each rail as a `Flux` whose key is its number. They are fed for as long as this stays subscribed.
+    /// Emits each rail as a `Flux` whose key is its number. It completes at once; the source runs as a task of its
+    /// own until every rail has ended or been dropped, and its error goes to each of them.
     ///
     /// ```
     /// # use monoflux::*;
@@ -103,7 +104,12 @@ impl<T: Send + 'static> ParallelFlux<T> {
     /// # ok(())
     /// ```
     pub fn groups(self) -> Flux<GroupedFlux<usize, T>> {
-        self.join(|rails| Flux::from_iter(rails).index().map(|(index, rail)| Group::flux(index, rail)).boxed())
+        let subscribe = move |context: &Context| {
+            let Plan { feeder, rails } = (self.plan)(FailureGoesTo::Rails);
+            end::subscribe(feeder.0, context, drop, end::report_failure);
+            Flux::once_iter(rails.into_iter().enumerate().map(|(index, rail)| Group::flux(index, rail)))
+        };
+        Flux::defer_contextual(subscribe).boxed()
     }
 
     /// Starts the rails, each of which calls its own clone of `on_next`; see [`Flux::subscribe`].

@@ -20,7 +20,7 @@ use std::sync::Arc;
 /// ```
 #[must_use = "a ParallelFlux does nothing until it is subscribed to"]
 pub struct ParallelFlux<T> {
-    plan: Arc<dyn Fn() -> Plan<T> + Send + Sync>,
+    plan: Arc<dyn Fn(FailureGoesTo) -> Plan<T> + Send + Sync>,
     parallelism: usize,
     /// Whether the rails do nothing yet but take items, and so can move to a scheduler as they are.
     is_bare: bool,
@@ -31,6 +31,14 @@ struct Plan<T> {
     /// Runs the source, and emits nothing.
     feeder: Flux<()>,
     rails: Vec<Flux<T>>,
+}
+
+/// Who hears that the source has failed.
+#[derive(Clone, Copy, PartialEq)]
+enum FailureGoesTo {
+    /// The rails complete, so that whoever joins them can put the error after all their items.
+    Feeder,
+    Rails,
 }
 
 /// # Rails
@@ -79,7 +87,7 @@ impl<T: Send + 'static> ParallelFlux<T> {
     #[track_caller]
     pub fn from_flux(source: impl IntoFlux<Item = T>, rails: usize) -> Self {
         let (source, parallelism) = (source.into_flux().boxed(), positive("rails", rails));
-        Self { plan: Arc::new(move || share_out::plan(source.clone(), parallelism)), parallelism, is_bare: true }
+        Self { plan: Arc::new(move |to| share_out::plan(source.clone(), parallelism, to)), parallelism, is_bare: true }
     }
 
     /// Makes a rail of each source.
@@ -93,7 +101,7 @@ impl<T: Send + 'static> ParallelFlux<T> {
         let rails: Vec<_> = sources.into_iter().map(|source| source.into_flux().boxed()).collect();
         Self {
             parallelism: rails.len(),
-            plan: Arc::new(move || Plan { feeder: Flux::empty(), rails: rails.clone() }),
+            plan: Arc::new(move |_| Plan { feeder: Flux::empty(), rails: rails.clone() }),
             is_bare: false,
         }
     }

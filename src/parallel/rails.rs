@@ -31,8 +31,8 @@ impl<T: Send + 'static> ParallelFlux<T> {
         self,
         f: impl FnOnce(GroupedFlux<usize, T>) -> Q + Shareable,
     ) -> ParallelFlux<Q::Item> {
-        let plan = move || {
-            let Plan { feeder, rails } = (self.plan)();
+        let plan = move |to| {
+            let Plan { feeder, rails } = (self.plan)(to);
             let apply = |(index, rail)| f.clone()(Group::flux(index, rail)).into_flux().boxed();
             Plan { feeder, rails: rails.into_iter().enumerate().map(apply).collect() }
         };

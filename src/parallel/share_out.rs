@@ -1,6 +1,7 @@
 //! The queue from which rails take their work.
 
-use super::Plan;
+use super::{FailureGoesTo, Plan};
+use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::Spinner;
 use crate::protocol::Flux;
 use crate::sync::Mutex;
@@ -18,18 +19,19 @@ const ITEMS_PER_RAIL: usize = 256;
 const BATCH_TIME: Duration = Duration::from_micros(100);
 const MAX_BATCH: usize = 64;
 
-pub(super) fn plan<T: Send + 'static>(source: Flux<T>, rails: usize) -> Plan<T> {
+pub(super) fn plan<T: Send + 'static>(source: Flux<T>, rails: usize, failure_goes_to: FailureGoesTo) -> Plan<T> {
     let state = State {
         items: VecDeque::new(),
-        closed: false,
+        end: None,
         feeder: None,
         waiting: vec![None; rails],
         any_waiting: false,
         rails_left: rails,
     };
-    let queue = Arc::new(Queue { state: Mutex::new(state), capacity: rails.saturating_mul(ITEMS_PER_RAIL) });
+    let queue =
+        Arc::new(Queue { state: Mutex::new(state), capacity: rails.saturating_mul(ITEMS_PER_RAIL), failure_goes_to });
     let rail = |index| {
-        Flux::from_stream(Taker {
+        Flux::try_from_stream(Taker {
             queue: queue.clone(),
             index,
             batch: 1,
@@ -41,18 +43,24 @@ pub(super) fn plan<T: Send + 'static>(source: Flux<T>, rails: usize) -> Plan<T> 
         .boxed()
     };
     let rails = (0..rails).map(rail).collect();
-    let unwanted = |error: &crate::Error| error.downcast_ref::<NoRailLeft>().is_some();
-    Plan { rails, feeder: source.forward(Feeder(queue)).on_error_complete_if(unwanted).flux().boxed() }
+    let is_dealt_with = move |error: &Error| match error.downcast_ref::<NoRailLeft>() {
+        Some(_) => true,
+        None => failure_goes_to == FailureGoesTo::Rails,
+    };
+    let failing = queue.clone();
+    let source = source.do_on_error(move |error| failing.end(|| Err(error.clone())));
+    Plan { rails, feeder: source.forward(Feeder(queue)).on_error_complete_if(is_dealt_with).flux().boxed() }
 }
 
 struct Queue<T> {
     state: Mutex<State<T>>,
     capacity: usize,
+    failure_goes_to: FailureGoesTo,
 }
 
 struct State<T> {
     items: VecDeque<T>,
-    closed: bool,
+    end: Option<Result<()>>,
     feeder: Option<Waker>,
     waiting: Vec<Option<Waker>>,
     any_waiting: bool,
@@ -61,11 +69,16 @@ struct State<T> {
 
 impl<T> State<T> {
     fn is_dry(&self) -> bool {
-        self.items.is_empty() && !self.closed
+        self.items.is_empty() && self.end.is_none()
     }
 }
 
 impl<T> Queue<T> {
+    /// The first end counts. The rails finish what the source made before it.
+    fn end(&self, end: impl FnOnce() -> Result<()>) {
+        self.change_and_wake_rails(|state| _ = state.end.get_or_insert_with(end));
+    }
+
     fn change_and_wake_rails(&self, change: impl FnOnce(&mut State<T>)) {
         let mut state = self.state.lock();
         change(&mut state);
@@ -118,14 +131,14 @@ impl<T> Sink<T> for Feeder<T> {
     }
 
     fn poll_close(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Result<(), NoRailLeft>> {
+        self.0.end(|| Ok(()));
         Poll::Ready(Ok(()))
     }
 }
 
-/// However the source ends, the rails finish what it made.
 impl<T> Drop for Feeder<T> {
     fn drop(&mut self) {
-        self.0.change_and_wake_rails(|state| state.closed = true);
+        self.0.end(|| Err(Error::of_kind(ErrorKind::Abandoned, "the source of this rail was lost")));
     }
 }
 
@@ -139,9 +152,9 @@ struct Taker<T> {
 }
 
 impl<T> Stream for Taker<T> {
-    type Item = Vec<T>;
+    type Item = Result<Vec<T>>;
 
-    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Vec<T>>> {
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let Self { queue, index, batch, took_at, ran_dry_at, spinner } = self.get_mut();
         let now = Instant::now();
         match took_at.take().map(|at| now - at) {
@@ -160,6 +173,10 @@ impl<T> Stream for Taker<T> {
             (state.waiting[*index], state.any_waiting) = (Some(cx.waker().clone()), true);
             return Poll::Pending;
         }
+        if state.items.is_empty() {
+            let end = state.end.clone().filter(|_| queue.failure_goes_to == FailureGoesTo::Rails);
+            return Poll::Ready(end.and_then(Result::err).map(Err));
+        }
         let count = state.items.len().div_ceil(state.waiting.len()).min(*batch);
         let items: Vec<T> = state.items.drain(..count).collect();
         let has_room = state.items.len() <= queue.capacity / 2 && state.items.len() + count > queue.capacity / 2;
@@ -167,7 +184,7 @@ impl<T> Stream for Taker<T> {
         drop(state);
         feeder.into_iter().for_each(Waker::wake);
         *took_at = Some(now);
-        Poll::Ready((count > 0).then_some(items))
+        Poll::Ready(Some(Ok(items)))
     }
 }
 

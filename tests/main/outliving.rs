@@ -12,7 +12,8 @@ fn across_threads() -> Flux<usize> {
 }
 
 /// Each gives one `Flux` of `MANY` items, and completes.
-const SPLITS: [fn(Flux<usize>) -> Flux<Flux<usize>>; 4] = [
+const SPLITS: [fn(Flux<usize>) -> Flux<Flux<usize>>; 5] = [
+    |source| source.parallel_rails(2).groups().take(1).map(|rail| rail.take(MANY).boxed()).boxed(),
     |source| source.window(MANY).take(1).boxed(),
     |source| source.group_by(|n| n % 2).take(1).map(|group| group.boxed()).boxed(),
     |source| source.switch_on_first(|_, all| Mono::just(all.take(MANY).boxed())).boxed(),
@@ -52,6 +53,12 @@ fn dropping_the_last_part_cancels_a_source_that_has_outlived_its_caller() {
         drop(guarded(move || split(source.boxed()).block_first()).unwrap());
         assert_eq!(endings.wait_for(1), [SignalType::Cancel]);
     }
+}
+
+#[test]
+fn a_flux_that_escapes_publish_with_fails() {
+    let escaped = guarded(|| endless().publish_with(Mono::just).block_first()).unwrap();
+    assert_eq!(guarded(|| escaped.then().block()).unwrap_err().kind(), ErrorKind::Abandoned);
 }
 
 #[test]

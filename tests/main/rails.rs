@@ -77,3 +77,16 @@ fn rails_take_cheap_items_in_batches() {
     let pairs = Flux::range(0, 100_000).parallel_rails(2).groups().buffer(2).concat_map(in_turns);
     assert!(pairs.take(200).any(|(first, second)| first + 1 != *second).block_timeout(PATIENCE).unwrap());
 }
+
+#[test]
+fn groups_can_be_collected_before_they_are_read_and_each_ends_as_the_source_does() {
+    let sources = [
+        (Flux::range(0, 5000).concat_with(Flux::error("late")).boxed(), "late"),
+        (Flux::range(0, 5001).do_on_next(|&n| assert!(n < 5000)).boxed(), "the source of this rail was lost"),
+    ];
+    for (source, failure) in sources {
+        let groups = source.parallel_rails(2).groups().collect_list().block_timeout(PATIENCE).unwrap();
+        let read = guarded(|| groups.into_iter().map(|rail| block_on(signals(rail))).collect::<Vec<_>>());
+        assert_eq!(read, [(Vec::from_iter(0..5000), Some(failure.into())), (vec![], Some(failure.into()))]);
+    }
+}

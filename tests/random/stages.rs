@@ -344,6 +344,7 @@ families! {
         any_order() => |up, on| up.parallel_rails(3).run_on(on).sequential();
         any_order() => |up, on| up.parallel_rails(2).map(identity).run_on(on).sequential();
         any_order() => |up, on| up.parallel_rails(2).run_on(on).groups().merge_all();
+        any_order() => |up, on| up.parallel_rails(2).run_on(on).groups().collect_list().flat_map_many(Flux::merge);
         same().holding() => |up, on| up.index().parallel_rails(2).run_on(on).ordered_by(|a, b| a.0.cmp(&b.0)).map(|a| a.1);
         same().holding() => |up, on| up.parallel_rails(3).run_on(on).sorted_by(|a, b| a.value.cmp(&b.value));
         merged() => |outer, inner, on| {

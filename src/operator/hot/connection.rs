@@ -18,6 +18,8 @@ use std::time::Duration;
 #[derive(Clone, Copy)]
 pub enum Start {
     Manually,
+    /// Manually, and never again: a subscriber that comes after a cut gets its error.
+    Once,
     /// At this many subscriptions, and for good.
     At(usize),
     /// At this many subscribers, until there has been none for the grace period.
@@ -79,6 +81,9 @@ impl<T: Send + 'static> Connector<T> {
     }
 
     fn is_outdated(&self, connection: &Connection<T>, start: Start) -> bool {
+        if matches!(start, Start::Once) {
+            return false;
+        }
         let restarts = self.mode.retention == Retention::NONE && !matches!(start, Start::At(_));
         matches!(*connection.link.lock(), Link::Cut)
             || connection.expiry.has_passed()
@@ -95,7 +100,7 @@ impl<T: Send + 'static> Connector<T> {
             current.subscribers += 1;
             current.subscriptions += 1;
             let connects = match start {
-                Start::Manually => false,
+                Start::Manually | Start::Once => false,
                 Start::At(count) => current.subscriptions >= count,
                 Start::Counted { subscribers, .. } => current.subscribers >= subscribers,
             };
