@@ -238,26 +238,3 @@ fn a_late_timer_does_not_shift_the_later_periods() {
         assert_eq!(opened_at.all(), [0, 13, 20]);
     });
 }
-
-#[test]
-fn a_clock_that_is_always_overdue_does_not_starve_the_source() {
-    let cuts: [fn(Flux<u64>) -> Flux<Flux<u64>>; 4] = [
-        |source| source.window_time(ms(10)).boxed(),
-        |source| source.window_time_sliding(ms(100), ms(10)).boxed(),
-        |source| source.window_boundary(Flux::interval(ms(10))).boxed(),
-        |source| source.window_when(Flux::interval_after(ms(0), ms(10)), |_| Mono::delay(ms(100))).boxed(),
-    ];
-    for (cut, is_timed) in cuts.into_iter().flat_map(|cut| [(cut, false), (cut, true)]) {
-        on_virtual_time(async move {
-            let source = endless().take(5).boxed();
-            let mut windows = cut(if is_timed { source.delay_elements(ms(1)).boxed() } else { source }).into_stream();
-            let mut opened = 0;
-            while let Some(window) = windows.next().await {
-                drop(window.unwrap());
-                opened += 1;
-                tokio::time::sleep(ms(15)).await;
-            }
-            assert!(opened <= 12, "{opened} windows for 5 items");
-        });
-    }
-}

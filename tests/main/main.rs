@@ -10,6 +10,7 @@ mod concurrency;
 mod ends;
 mod errors;
 mod event_loop;
+mod fairness;
 #[cfg(feature = "testing")]
 mod hot;
 #[cfg(feature = "testing")]

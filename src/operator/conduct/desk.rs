@@ -31,6 +31,8 @@ pub struct Desk<U, V> {
     /// Goes for the timer too.
     pub eager_sides: bool,
     pub upstream_paused: bool,
+    /// Whether an item of the upstream cancels the sides, so that reading it early would lose their items.
+    pub upstream_replaces_sides: bool,
     /// The upstream is also read while fewer than this many items are waiting.
     pub read_ahead: usize,
     /// Set whenever the upstream is asked for an item.
@@ -55,6 +57,7 @@ impl<U, V: Send + 'static> Desk<U, V> {
             eager_upstream: false,
             eager_sides: false,
             upstream_paused: false,
+            upstream_replaces_sides: false,
             read_ahead: 0,
             upstream_was_read: false,
             is_asked: false,

@@ -2,6 +2,7 @@
 
 use super::pace::Pace;
 use super::run::Run;
+use super::streak::Streak;
 use super::{Desk, Event, Rule};
 use crate::operator::thread::{Local, detach_from_timer};
 use crate::operator::time::timer::{Timer, deadline};
@@ -13,10 +14,9 @@ use std::pin::Pin;
 use std::task::Poll;
 use tokio::time::Instant;
 
-/// Side inputs go first, each until it would wait, but an endless one gives way after this many signals: soon to an
-/// upstream that was waiting, and late to one that is just as ready, so that synchronous sources keep their order.
-const SIDE_SIGNALS_WHILE_WAITING: usize = 32;
-const SIDE_SIGNALS: usize = super::sides::SIGNALS_IN_A_ROW;
+/// Side inputs go first, each until it would wait. Once they have kept the consumer busy for a whole [`Streak`], this
+/// many items of the upstream go first.
+const CATCH_UP: u16 = 256;
 
 #[derive(Clone, Copy)]
 pub enum Upstream {
@@ -83,7 +83,8 @@ where
             demanded: false,
             upstream_asked: false,
             upstream_waits: false,
-            side_signals: 0,
+            sides_streak: Streak::default(),
+            owed_to_upstream: 0,
         }
     }
 }
@@ -103,7 +104,8 @@ struct Conductor<S: Source, R, U, V> {
     upstream_asked: bool,
     upstream_waits: bool,
     /// Since the upstream's last turn.
-    side_signals: usize,
+    sides_streak: Streak,
+    owed_to_upstream: u16,
 }
 
 /// What came of asking the upstream.
@@ -135,8 +137,7 @@ where
                 turn.spend(1);
                 continue;
             }
-            let upstream_is_due =
-                self.side_signals >= if self.upstream_waits { SIDE_SIGNALS_WHILE_WAITING } else { SIDE_SIGNALS };
+            let upstream_is_due = self.sides_streak.is_long() || self.owed_to_upstream > 0 && self.wants_upstream();
             if !upstream_is_due && self.as_mut().read_side(turn) {
                 continue;
             }
@@ -192,6 +193,7 @@ where
         this.desk.fired = None;
     }
 
+    /// Whether the sides have had a signal, or have spent the turn.
     #[inline]
     fn read_side(self: Pin<&mut Self>, turn: Turn<'_>) -> bool {
         let this = self.project();
@@ -199,27 +201,47 @@ where
         if !desk.sides.has_runnable() || !desk.eager_sides && !desk.waiting.is_empty() {
             return false;
         }
-        match desk.sides.next_signal(desk.is_asked || desk.eager_sides, turn) {
-            Some((id, Some(Ok(item)))) => rule.on_event(Event::SideItem(id, item), desk),
-            Some((_, Some(Err(error)))) => desk.end(Err(error)),
-            Some((id, None)) => rule.on_event(Event::SideComplete(id), desk),
-            None => return false,
+        let Some((id, signal)) = desk.sides.next_signal(desk.is_asked || desk.eager_sides, turn) else {
+            this.sides_streak.turns += u16::from(turn.budget() == 0);
+            return turn.budget() == 0;
+        };
+        let waiting = desk.waiting.len();
+        match signal {
+            Some(Ok(item)) => rule.on_event(Event::SideItem(id, item), desk),
+            Some(Err(error)) => desk.end(Err(error)),
+            None => rule.on_event(Event::SideComplete(id), desk),
         }
-        *this.side_signals += 1;
+        this.sides_streak.signals += 1;
+        if desk.waiting.len() > waiting {
+            desk.sides.note_answer(id);
+            // A synchronous side is not replaced by an upstream that is just as ready.
+            this.sides_streak.answers += u16::from(*this.upstream_waits || !desk.upstream_replaces_sides);
+            if this.sides_streak.has_many_answers() {
+                this.sides_streak.answers = 0;
+                *this.owed_to_upstream = if desk.upstream_replaces_sides { 1 } else { CATCH_UP };
+            }
+        }
         true
     }
 
     #[inline]
+    fn wants_upstream(&self) -> bool {
+        let desk = &self.desk;
+        let has_room = desk.eager_upstream
+            || desk.waiting.len() < desk.read_ahead
+            || desk.waiting.is_empty() && (desk.is_asked || self.upstream_asked);
+        has_room && !desk.upstream_paused && self.upstream.is_some()
+    }
+
+    #[inline]
     fn read_upstream(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut dyn Sink<U>) -> Read {
+        let is_wanted = self.wants_upstream();
         let mut this = self.project();
-        *this.side_signals = 0;
+        (this.sides_streak.signals, this.sides_streak.turns) = (0, 0);
         let (Some(upstream), Some(rule), desk) = (this.upstream.as_mut().as_pin_mut(), this.rule, this.desk) else {
             return Read::Nothing;
         };
-        let wanted = desk.eager_upstream
-            || desk.waiting.len() < desk.read_ahead
-            || desk.waiting.is_empty() && (desk.is_asked || *this.upstream_asked);
-        if !wanted || desk.upstream_paused {
+        if !is_wanted {
             upstream.poll_progress(turn);
             return Read::Nothing;
         }
@@ -230,6 +252,8 @@ where
         rule.put_down(hand);
         *this.upstream_waits = polled.is_pending() && turn.budget() > 0;
         *this.upstream_asked = !run.is_answered;
+        this.sides_streak.answers = 0;
+        *this.owed_to_upstream = if *this.upstream_waits { 0 } else { this.owed_to_upstream.saturating_sub(1) };
         match polled.map(Stop::into_end) {
             Poll::Ready(Some(end)) => {
                 this.upstream.set(None);

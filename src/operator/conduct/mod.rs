@@ -7,6 +7,7 @@ mod pace;
 mod rule;
 mod run;
 mod sides;
+mod streak;
 
 pub use desk::{Desk, Event};
 pub use engine::{Upstream, conduct, conduct_rule};

@@ -1,5 +1,6 @@
 //! The side inputs of one operator. Only those that were woken are polled.
 
+use super::streak::Streak;
 use crate::error::Result;
 use crate::operator::flatten::wake_set::{Indices, WakeSet};
 use crate::protocol::{BoxSource, Source, Turn};
@@ -7,9 +8,7 @@ use slab::Slab;
 use std::collections::VecDeque;
 use std::pin::Pin;
 use std::task::{Poll, Waker};
-
-/// An input that never waits gives way after this many. Until then, synchronous inputs keep their order.
-pub const SIGNALS_IN_A_ROW: usize = 8192;
+use tokio::task::coop::has_budget_remaining;
 
 /// Names a side input, and nothing once that has ended.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,6 +25,8 @@ pub struct Sides<V> {
     woken: VecDeque<Indices>,
     runnable: VecDeque<SideId>,
     added: u64,
+    /// Whether an input has been woken after a wait. From then on there is no synchronous order to keep.
+    is_asynchronous: bool,
 }
 
 struct Side<V> {
@@ -35,14 +36,14 @@ struct Side<V> {
     paused: bool,
     /// Whether a request for an item is outstanding, which may be seen through while the consumer is busy.
     asked: bool,
-    /// Signals since it last gave way.
-    streak: usize,
+    has_waited: bool,
+    streak: Streak,
 }
 
 impl<V> Default for Sides<V> {
     fn default() -> Self {
         let (sides, wakers, wake_set, woken, runnable) = Default::default();
-        Self { sides, wakers, wake_set, woken, runnable, added: 0 }
+        Self { sides, wakers, wake_set, woken, runnable, added: 0, is_asynchronous: false }
     }
 }
 
@@ -70,8 +71,8 @@ impl<V: Send + 'static> Sides<V> {
 
     pub fn add(&mut self, source: BoxSource<V>, asked: bool) {
         self.added += 1;
-        let index =
-            self.sides.insert(Side { source, serial: self.added, queued: false, paused: false, asked, streak: 0 });
+        let (queued, paused, has_waited, streak) = Default::default();
+        let index = self.sides.insert(Side { source, serial: self.added, queued, paused, asked, has_waited, streak });
         if index == self.wakers.len() {
             self.wakers.push(self.wake_set.next_waker());
         }
@@ -99,6 +100,7 @@ impl<V: Send + 'static> Sides<V> {
     fn queue(&mut self, index: usize) {
         if let Some(side) = self.sides.get_mut(index).filter(|side| !side.queued) {
             side.queued = true;
+            self.is_asynchronous |= side.has_waited;
             self.runnable.push_back(SideId { index, serial: side.serial });
         }
     }
@@ -118,36 +120,58 @@ impl<V: Send + 'static> Sides<V> {
         self.has_runnable()
     }
 
-    /// The next signal of the first queued input, which stays first until it would wait. Without `unasked`, it stops
-    /// at an input that has no request outstanding.
+    /// The next signal of the first queued input, which stays first until it would wait or must give way. Without
+    /// `unasked`, it stops at an input that has no request outstanding.
     pub fn next_signal(&mut self, unasked: bool, turn: Turn<'_>) -> Option<(SideId, Option<Result<V>>)> {
         while let Some(&id) = self.runnable.front().filter(|_| turn.budget() > 0) {
             if let Some(side) = self.sides.get_mut(id.index).filter(|side| side.serial == id.serial) {
+                if side.streak.is_long() || side.streak.has_many_answers() {
+                    side.streak = Streak::default();
+                    self.runnable.rotate_left(1);
+                    continue;
+                }
                 let (source, own_turn) = (Pin::new(&mut side.source), turn.with_waker(&self.wakers[id.index]));
                 if side.paused {
                     source.poll_progress(own_turn);
+                    turn.spend(if has_budget_remaining() { 0 } else { usize::MAX });
                 } else if !unasked && !side.asked {
                     return None;
                 } else if let Poll::Ready(signal) = source.poll_next(own_turn) {
-                    (side.asked, side.streak) = (false, (side.streak + 1) % SIGNALS_IN_A_ROW);
+                    side.asked = false;
+                    side.streak.signals += 1;
                     if !matches!(signal, Some(Ok(_))) {
                         self.sides.remove(id.index);
                         self.runnable.pop_front();
-                    } else if side.streak == 0 {
-                        self.runnable.rotate_left(1);
                     }
                     turn.spend(1);
                     return Some((id, signal));
-                } else {
+                } else if turn.budget() == 0 || !has_budget_remaining() {
                     side.asked = true;
+                    side.streak.turns += 1;
+                    turn.spend(usize::MAX);
+                    // It may have more to give, so it keeps its place for now. Later its own wake-up queues it.
+                    if !side.streak.is_long() {
+                        return None;
+                    }
+                } else {
+                    (side.asked, side.has_waited) = (true, true);
                 }
-                (side.queued, side.streak) = (false, 0);
-                turn.spend(if tokio::task::coop::has_budget_remaining() { 1 } else { usize::MAX });
+                (side.queued, side.streak) = (false, Streak::default());
+                turn.spend(1);
             }
-
             self.runnable.pop_front();
         }
         None
+    }
+
+    /// The rule has emitted something for this input's last signal.
+    #[inline]
+    pub(super) fn note_answer(&mut self, id: SideId) {
+        if self.is_asynchronous
+            && let Some(side) = self.sides.get_mut(id.index)
+        {
+            side.streak.answers += 1;
+        }
     }
 
     /// For the queued inputs that cannot be read just now.

@@ -11,7 +11,7 @@ pub fn switch_map<T: Send + 'static, Q: IntoFlux>(
         move |event, desk: &mut Desk<Q::Item, Q::Item>| {
             match event {
                 Event::Item(item) => {
-                    desk.eager_upstream = true;
+                    (desk.eager_upstream, desk.upstream_replaces_sides) = (true, true);
                     desk.waiting.clear();
                     desk.sides.cancel_all();
                     desk.watch(f(item).into_flux());

@@ -25,7 +25,7 @@ fn ticks(first: Duration, period: Option<Duration>) -> impl Publisher<u64> {
         due: deadline(Instant::now(), first),
         period,
         count: 0,
-        next: Next::Unasked,
+        waiting: false,
     })
 }
 
@@ -37,16 +37,7 @@ struct Ticks {
     /// `None` for a single tick.
     period: Option<Duration>,
     count: u64,
-    next: Next,
-}
-
-/// How far the next tick has got.
-#[derive(Clone, Copy, PartialEq)]
-enum Next {
-    Unasked,
-    Awaited,
-    /// It was due before it was asked for, and has given way once.
-    Overdue,
+    waiting: bool,
 }
 
 impl Source for Ticks {
@@ -55,23 +46,15 @@ impl Source for Ticks {
     fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<u64>) -> Poll<Stop> {
         let mut this = self.project();
         while *this.count == 0 || this.period.is_some() {
-            let Poll::Ready(now) = this.timer.as_mut().poll_until(*this.due, turn) else {
-                *this.next = Next::Awaited;
-                return Poll::Pending;
-            };
-            // Behind a slow consumer it would otherwise never wait, and starve the inputs beside it.
-            if *this.next == Next::Unasked && *this.count > 0 {
-                *this.next = Next::Overdue;
-                turn.waker().wake_by_ref();
-                return Poll::Pending;
-            }
+            let waited = std::mem::replace(this.waiting, true);
+            let now = ready!(this.timer.as_mut().poll_until(*this.due, turn));
             if let (Some(due), Some(period)) = (*this.due, *this.period) {
                 ready!(turn.poll_step());
                 // A consumer that keeps up sees no drift; a late one gets a full period, never a burst.
-                let on_schedule = deadline(due, period).filter(|&next| *this.next == Next::Awaited && next > now);
+                let on_schedule = deadline(due, period).filter(|&next| waited && next > now);
                 *this.due = on_schedule.or_else(|| deadline(now, period));
             }
-            *this.next = Next::Unasked;
+            *this.waiting = false;
             *this.count += 1;
             if sink(*this.count - 1).is_break() {
                 return Poll::Ready(Stop::Paused);
