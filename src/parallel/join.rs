@@ -6,8 +6,12 @@ use crate::flux::GroupedFlux;
 use crate::operator::batch::Group;
 use crate::operator::end::{self, Disposable};
 use crate::operator::flatten::delay_errors;
+use crate::operator::source::one_shot;
+use crate::operator::thread::isolate;
 use crate::protocol::{Context, Flux, Mono, Shareable};
 use std::cmp::Ordering;
+use std::convert::identity;
+use std::iter::once_with;
 
 /// # Joining the rails
 ///
@@ -106,8 +110,13 @@ impl<T: Send + 'static> ParallelFlux<T> {
     pub fn groups(self) -> Flux<GroupedFlux<usize, T>> {
         let subscribe = move |context: &Context| {
             let Plan { feeder, rails } = (self.plan)(FailureGoesTo::Rails);
-            end::subscribe(feeder.0, context, drop, end::report_failure);
-            Flux::once_iter(rails.into_iter().enumerate().map(|(index, rail)| Group::flux(index, rail)))
+            // A hot source is subscribed to now, but nothing is read before a rail is asked for.
+            let (feeder, context) = (isolate(feeder.0, context, 0).into_boxed(), context.clone());
+            let start = move || {
+                end::subscribe(one_shot(feeder, identity), &context, drop, end::report_failure);
+                rails.into_iter().enumerate().map(|(index, rail)| Group::flux(index, rail))
+            };
+            Flux::once_iter(once_with(start).flatten())
         };
         Flux::defer_contextual(subscribe).boxed()
     }
