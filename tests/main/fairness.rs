@@ -51,6 +51,7 @@ fn a_busy_input_that_says_nothing_does_not_starve_the_other() {
     let (silent, late) = (endless().filter(|_| false).boxed(), after(1, 7).flux().boxed());
     let pairs = [
         late.clone().take_until_other(silent.clone()).boxed(),
+        Flux::range(0, 8).skip(7).take_until_other(silent.clone()).boxed(),
         Flux::first_with_signal([silent.clone(), late.clone()]).boxed(),
         Flux::merge_priority([silent, late]).take(1).boxed(),
     ];
