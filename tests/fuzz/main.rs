@@ -86,3 +86,8 @@ proptest! {
         marbles::check(diagram.as_bytes());
     }
 }
+
+#[test]
+fn an_empty_value_does_not_turn_a_path_into_the_url_of_another_server() {
+    uri::check(b"\0http:{a}//other/x");
+}

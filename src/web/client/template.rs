@@ -30,7 +30,7 @@ impl Template {
         let mut values = Values { named: self.named, positional: self.positional.into_iter(), used: Vec::new() };
         let mut url = match self.ready {
             Some(url) => checked(*url)?,
-            None => resolve(base, &values.fill(&self.text)?)?,
+            None => resolve(base.filter(|_| !is_whole(&self.text)), &values.fill(&self.text)?)?,
         };
         values.expect_all_used()?;
         let pair = |(name, value): &(String, String)| {
@@ -122,11 +122,16 @@ fn leaves_its_place(segment: &str) -> bool {
     matches!(&*Cow::from(percent_decode_str(segment)), b"" | b"." | b"..")
 }
 
+/// Asked of the template, so that no value can turn a path into the URL of another server.
+fn is_whole(template: &str) -> bool {
+    let end = template.bytes().position(|byte| matches!(byte, b'/' | b'?' | b'#'));
+    end.is_some_and(|end| template[..end].ends_with(':') && template[end..].starts_with("//"))
+}
+
 /// Appends `uri` to `base` as text. `Url::join` would drop the last part of the base's path.
 fn resolve(base: Option<&Url>, uri: &str) -> Result<Url> {
+    let Some(base) = base else { return parse(uri) };
     let (path, query) = uri.split_at(uri.bytes().position(|byte| byte == b'?').unwrap_or(uri.len()));
-    let is_whole = !path.starts_with('/') && path.split_once("://").is_some_and(|(scheme, _)| !scheme.contains('/'));
-    let Some(base) = base.filter(|_| !is_whole) else { return parse(uri) };
     let mut url = base.clone();
     match (base.path().trim_end_matches('/'), path.trim_start_matches('/')) {
         _ if path.is_empty() => {}
