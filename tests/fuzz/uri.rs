@@ -34,6 +34,11 @@ pub fn check(input: &[u8]) {
         let may_leave_its_segment = |value: &&str| matches!(*value, "" | "." | "..");
         return assert!(values.iter().any(may_leave_its_segment), "{template:?} refuses {values:?}");
     };
+    // The URL parser keeps a segment like `c:`, as a Windows drive, where the template's own `..` would remove another.
+    let is_drive = |segment: &str| matches!(segment.as_bytes(), [letter, b':'] if letter.is_ascii_alphabetic());
+    if template.to_lowercase().replace("%2e", ".").contains("/..") && actual.path().split('/').any(is_drive) {
+        return assert_eq!(actual.origin(), harmless.origin());
+    }
     let pieces = harmless.as_str().split(WORDS[0]).map(|piece| piece.replace(WORDS[1], &escaped(&b)));
     assert_eq!(actual.as_str(), Vec::from_iter(pieces).join(&escaped(&a)), "{template:?} with {values:?}");
 
