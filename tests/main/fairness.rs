@@ -5,6 +5,7 @@ use futures::StreamExt;
 use monoflux::{Flux, Mono};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
+/// Unlike `from_unbounded_receiver` it takes one item at a time, so that a burst uses up tokio's budget for a turn.
 fn channel() -> (UnboundedSender<u64>, Flux<u64>) {
     let (send, mut receive) = unbounded_channel();
     (send, Flux::from_stream(futures::stream::poll_fn(move |cx| receive.poll_recv(cx))).boxed())
