@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::operator::end::{Disposable, start_here};
 use crate::operator::thread::isolate;
-use crate::protocol::{BoxSource, Context, Flux, Job, Mono, Purpose, Source, Task, Turn};
+use crate::plumbing::{BoxSource, Context, Flux, Job, Mono, PollContext, Purpose, Source, Task};
 use crate::scheduler::Scheduler;
 use crate::sync::Mutex;
 use std::ops::ControlFlow::{Break, Continue};
@@ -155,13 +155,13 @@ struct Scheduled<F> {
 impl<F> Unpin for Scheduled<F> {}
 
 impl<F: FnMut() + Send + 'static> Job for Scheduled<F> {
-    fn poll(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
+    fn poll(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<()> {
         let Self { times, job, .. } = self.get_mut();
         let mut run = |_| {
             job();
-            if turn.is_cancelled() { Break(()) } else { Continue(()) }
+            if cx.is_cancelled() { Break(()) } else { Continue(()) }
         };
-        Pin::new(times).poll_drain(turn, &mut run).map(drop)
+        Pin::new(times).poll_drain(cx, &mut run).map(drop)
     }
 
     fn fail(self: Pin<&mut Self>, error: Error) {

@@ -19,6 +19,7 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![forbid(unsafe_code)]
 
+mod channel;
 mod error;
 mod flux;
 mod jobs;
@@ -29,7 +30,7 @@ mod models;
 mod mono;
 mod operator;
 mod parallel;
-mod protocol;
+mod plumbing;
 mod retry;
 mod scheduler;
 pub mod sinks;
@@ -50,7 +51,7 @@ pub use operator::source::Integer;
 pub use operator::step::transform::SynchronousSink;
 pub use operator::time::rules::Timed;
 pub use parallel::ParallelFlux;
-pub use protocol::{Boxed, Context, Flux, IntoFlux, Mono, Publisher, Shareable, Signal, SignalType};
+pub use plumbing::{Boxed, Context, Flux, IntoFlux, Mono, Publisher, Shareable, Signal, SignalType};
 pub use retry::{Retry, RetrySignal};
 pub use scheduler::{EventLoopBuilder, PoolBuilder, RejectionPolicy, Scheduler, SchedulerMetrics, Stall};
 pub use sinks::Sinks;

@@ -1,9 +1,9 @@
 //! When to try again.
 
 use crate::error::{BoxError, Error, ErrorKind, Result};
-use crate::operator::conduct::pulses;
+use crate::operator::select::pulses;
 use crate::operator::sequence::policy;
-use crate::protocol::{Context, Flux, IntoFlux, Mono, Operator};
+use crate::plumbing::{Context, Flux, IntoFlux, Mono, Operator};
 use crate::scheduler::Scheduler;
 use std::fmt;
 use std::ops::ControlFlow::{Break, Continue};
@@ -332,7 +332,7 @@ impl Retry {
         };
         // A deadline counts from the companion's start.
         let only_answers = self.custom.is_none() && self.deadline == Duration::MAX;
-        policy::redo_when(describe, move |signals| self.companion(signals), only_answers)
+        policy::resubscribe_when(describe, move |signals| self.companion(signals), only_answers)
     }
 }
 

@@ -44,13 +44,13 @@ impl StdError for Checkpoint {
     }
 }
 
-/// Two or more errors.
+/// Two or more errors, and how many there were with those that were not kept.
 #[derive(Debug)]
-pub struct Several(pub Vec<Error>);
+pub struct Several(pub Vec<Error>, pub usize);
 
 impl fmt::Display for Several {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} errors, the first of them: {}", self.0.len(), self.0[0])
+        write!(f, "{} errors, the first of them: {}", self.1, self.0[0])
     }
 }
 

@@ -113,10 +113,16 @@ impl Error {
     }
 
     /// One error as it is, or several as one.
-    pub(crate) fn all_of(mut errors: Vec<Self>) -> Result<()> {
+    pub(crate) fn all_of(errors: Vec<Self>) -> Result<()> {
+        let count = errors.len();
+        Self::first_of(errors, count)
+    }
+
+    /// Like `all_of`, if `errors` are only the first of `count`.
+    pub(crate) fn first_of(mut errors: Vec<Self>, count: usize) -> Result<()> {
         match errors.len() {
             0 | 1 => errors.pop().map_or(Ok(()), Err),
-            _ => Err(Self::of_kind(ErrorKind::Multiple, Several(errors))),
+            _ => Err(Self::of_kind(ErrorKind::Multiple, Several(errors, count))),
         }
     }
 
@@ -130,6 +136,8 @@ impl Error {
     }
 
     /// The errors inside one of kind [`ErrorKind::Multiple`], in the order in which they came; otherwise just this one.
+    ///
+    /// The `_delay_error` operators keep the first 1,000. The message tells how many there were in all.
     pub fn errors(&self) -> &[Self] {
         let several = self.downcast_ref::<Several>().filter(|_| self.kind() == ErrorKind::Multiple);
         several.map_or(std::slice::from_ref(self), |several| &several.0)

@@ -1,7 +1,7 @@
 use crate::operator::hot::OverflowStrategy;
 use crate::operator::hot::backpressure::{buffer, buffer_with_ttl, limit_rate};
 use crate::operator::{nonzero, positive};
-use crate::protocol::{Flux, Publisher, Shareable};
+use crate::plumbing::{Flux, Publisher, Shareable};
 use std::time::Duration;
 
 /// # Backpressure

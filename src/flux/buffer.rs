@@ -1,9 +1,9 @@
 use crate::operator::batch::Buffer;
 use crate::operator::batch::overlapping::{self, openings, periodic_openings};
 use crate::operator::batch::tumbling::{Limits, Place, by_key, by_limits, by_match};
-use crate::operator::conduct::pulses;
+use crate::operator::select::pulses;
 use crate::operator::{nonzero, positive};
-use crate::protocol::{Flux, IntoFlux, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Publisher, Shareable};
 use std::time::Duration;
 
 /// # Buffers

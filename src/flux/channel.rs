@@ -1,7 +1,7 @@
 use crate::error::{Error, ErrorKind};
 use crate::operator::flatten::PREFETCH;
 use crate::operator::source::in_batches;
-use crate::protocol::{Flux, Publisher};
+use crate::plumbing::{Flux, Publisher};
 use futures_util::stream;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc, watch};

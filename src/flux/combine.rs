@@ -1,8 +1,8 @@
 use crate::operator::combine::many::{self, Inputs};
 use crate::operator::combine::{self, Merge, ZipWith, other, race};
-use crate::operator::conduct::trigger;
-use crate::operator::sequence::{Concat, Prelude, sequel};
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::operator::select::trigger;
+use crate::operator::sequence::{Concat, StartWith, continuation};
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable};
 use std::cmp::Ordering;
 
 /// # Combining
@@ -115,7 +115,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     #[doc(alias("startWith"))]
     pub fn start_with(self, first: impl IntoFlux<Item = T>) -> Flux<T, impl Publisher<T>> {
-        self.lift(Prelude(first.into_flux().boxed().0))
+        self.lift(StartWith { first: first.into_flux().boxed().0, is_delay: false })
     }
 
     /// Emits `values`, and only then subscribes to this.
@@ -247,7 +247,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     #[doc(alias("thenMany"))]
     pub fn then_many<Q: IntoFlux>(self, next: Q) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.lift(sequel::then_many(next))
+        self.lift(continuation::then_many(next))
     }
 
     /// Drops the items, and goes on with a `Mono` on completion.

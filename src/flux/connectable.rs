@@ -1,7 +1,7 @@
 use crate::operator::end::Disposable;
 use crate::operator::hot::{Connector, Start};
 use crate::operator::positive;
-use crate::protocol::{BoxSource, Context, Flux, Publisher, Scope};
+use crate::plumbing::{BoxSource, Context, Flux, Publisher, Scope};
 use std::sync::Arc;
 use std::time::Duration;
 

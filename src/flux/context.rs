@@ -1,5 +1,5 @@
 use crate::operator::source;
-use crate::protocol::{Context, Flux, IntoFlux, Publisher, Shareable};
+use crate::plumbing::{Context, Flux, IntoFlux, Publisher, Shareable};
 
 impl<T: Send + 'static> Flux<T> {
     /// Like [`defer`](Self::defer), with the subscriber's [`Context`].

@@ -1,7 +1,7 @@
 use crate::error::{BoxError, Error};
-use crate::operator::sequence::{policy, sequel};
+use crate::operator::sequence::{continuation, policy};
 use crate::operator::step::transform;
-use crate::protocol::{Flux, IntoFlux, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Publisher, Shareable};
 use crate::retry::Retry;
 
 /// # Errors
@@ -26,7 +26,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         fallback: impl FnOnce(Error) -> Q + Shareable,
     ) -> Flux<T, impl Publisher<T>> {
-        self.lift(sequel::on_error_resume(fallback))
+        self.lift(continuation::on_error_resume(fallback))
     }
 
     /// On an error, subscribes again at once, up to `times` times; then the last error passes.
@@ -46,7 +46,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # ok(())
     /// ```
     pub fn retry(self, times: usize) -> Flux<T, impl Publisher<T>> {
-        self.lift(policy::redo_times(Some(times), true))
+        self.lift(policy::resubscribe_times(Some(times), true))
     }
 
     /// Like [`retry`](Self::retry), without a limit.
@@ -58,7 +58,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # ok(())
     /// ```
     pub fn retry_forever(self) -> Flux<T, impl Publisher<T>> {
-        self.lift(policy::redo_times(None, true))
+        self.lift(policy::resubscribe_times(None, true))
     }
 
     /// On an error, subscribes again if and when `retry` says so.
@@ -110,7 +110,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         matches: impl FnOnce(&Error) -> bool + Shareable,
         fallback: impl FnOnce(Error) -> Q + Shareable,
     ) -> Flux<T, impl Publisher<T>> {
-        self.lift(sequel::on_error_resume_if(matches, fallback))
+        self.lift(continuation::on_error_resume_if(matches, fallback))
     }
 
     /// Like [`on_error_resume`](Self::on_error_resume), for the errors that are, or were caused by, an `E`.
@@ -125,7 +125,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         fallback: impl FnOnce(&E) -> Q + Shareable,
     ) -> Flux<T, impl Publisher<T>> {
-        self.lift(sequel::on_error_resume_as(fallback))
+        self.lift(continuation::on_error_resume_as(fallback))
     }
 
     /// On an error, emits `item` and completes.
@@ -140,7 +140,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     where
         T: Clone,
     {
-        self.on_error_return_if(sequel::any_error, item)
+        self.on_error_return_if(continuation::any_error, item)
     }
 
     /// Like [`on_error_return`](Self::on_error_return), for the errors that `matches` is true of.
@@ -157,7 +157,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     where
         T: Clone,
     {
-        self.lift(sequel::on_error_use(matches, Flux::just(item)))
+        self.lift(continuation::on_error_use(matches, Flux::just(item)))
     }
 
     /// On an error, completes instead.
@@ -169,7 +169,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     #[doc(alias("onErrorComplete"))]
     pub fn on_error_complete(self) -> Flux<T, impl Publisher<T>> {
-        self.on_error_complete_if(sequel::any_error)
+        self.on_error_complete_if(continuation::any_error)
     }
 
     /// Like [`on_error_complete`](Self::on_error_complete), for the errors that `matches` is true of.
@@ -183,6 +183,6 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # Ok(()) }
     /// ```
     pub fn on_error_complete_if(self, matches: impl FnOnce(&Error) -> bool + Shareable) -> Flux<T, impl Publisher<T>> {
-        self.lift(sequel::on_error_use(matches, Flux::empty()))
+        self.lift(continuation::on_error_use(matches, Flux::empty()))
     }
 }

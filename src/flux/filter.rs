@@ -1,9 +1,9 @@
 use crate::error::BoxError;
 use crate::operator::combine::other;
-use crate::operator::conduct::trigger;
 use crate::operator::flatten;
+use crate::operator::select::trigger;
 use crate::operator::step::filter;
-use crate::protocol::{Flux, IntoFlux, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Publisher, Shareable};
 use std::hash::Hash;
 
 /// # Filtering

@@ -1,8 +1,9 @@
 use crate::operator::flatten::{
-    CONCURRENCY, ConcatMap, Expand, FlatMap, Iterables, Publishers, delay_errors, switch_map, with_results,
+    ConcatMap, Expand, FlatMap, Iterables, Publishers, delay_errors, switch_map, with_results,
 };
+use crate::operator::hold::ReadsAhead;
 use crate::operator::positive;
-use crate::protocol::{Flux, IntoFlux, Publisher, Shareable, Signal};
+use crate::plumbing::{Flux, IntoFlux, Publisher, Shareable, Signal};
 use std::convert::identity;
 
 /// # Flattening
@@ -48,7 +49,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     #[doc(alias("flatMap", "mergeMap", "flat_map_unordered"))]
     #[inline]
     pub fn flat_map<Q: IntoFlux>(self, f: impl FnMut(T) -> Q + Shareable) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.flat_map_concurrent(CONCURRENCY, f)
+        self.lift(FlatMap::<_, false>::with_default_concurrency(Publishers(f)))
     }
 
     /// Like [`flat_map`](Self::flat_map), with at most `concurrency` inners at once.
@@ -72,7 +73,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         concurrency: usize,
         f: impl FnMut(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.lift(FlatMap::<_, false> { mapper: Publishers(f), concurrency: positive("concurrency", concurrency) })
+        self.lift(FlatMap::<_, false>::new(Publishers(f), positive("concurrency", concurrency)))
     }
 
     /// Like [`flat_map_concurrent`](Self::flat_map_concurrent), but errors wait until everything has ended. Two or
@@ -101,7 +102,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         concurrency: usize,
         f: impl FnMut(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        let inners = FlatMap::<_, false> { mapper: with_results(f), concurrency: positive("concurrency", concurrency) };
+        let inners = FlatMap::<_, false>::new(with_results(f), positive("concurrency", concurrency));
         self.results().lift(inners).lift(delay_errors())
     }
 
@@ -144,7 +145,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         f: impl FnMut(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.flat_map_sequential_concurrent(CONCURRENCY, f)
+        self.lift(FlatMap::<_, true>::with_default_concurrency(Publishers(f)))
     }
 
     /// Like [`flat_map_sequential`](Self::flat_map_sequential), with at most `concurrency` inners whose items have
@@ -165,7 +166,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         concurrency: usize,
         f: impl FnMut(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.lift(FlatMap::<_, true> { mapper: Publishers(f), concurrency: positive("concurrency", concurrency) })
+        self.lift(FlatMap::<_, true>::new(Publishers(f), positive("concurrency", concurrency)))
     }
 
     /// Like [`flat_map_sequential_concurrent`](Self::flat_map_sequential_concurrent), but errors wait for the end.
@@ -187,7 +188,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         concurrency: usize,
         f: impl FnMut(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        let inners = FlatMap::<_, true> { mapper: with_results(f), concurrency: positive("concurrency", concurrency) };
+        let inners = FlatMap::<_, true>::new(with_results(f), positive("concurrency", concurrency));
         self.results().lift(inners).lift(delay_errors())
     }
 
@@ -242,7 +243,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     #[doc(alias("switchMap", "flatMapLatest"))]
     pub fn switch_map<Q: IntoFlux>(self, f: impl FnMut(T) -> Q + Shareable) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.lift(switch_map(f))
+        self.lift(ReadsAhead::AfterEachItem).lift(switch_map(f))
     }
 
     /// Emits each item and expands it through `children`, recursively and breadth first, one source at a time. It is

@@ -3,7 +3,7 @@ use crate::operator::combine::many::{self, Inputs};
 use crate::operator::combine::{Merge, merge_priority, race};
 use crate::operator::flatten::delay_errors;
 use crate::operator::sequence::List;
-use crate::protocol::{Flux, IntoFlux, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Publisher, Shareable};
 use std::cmp::Ordering;
 
 fn boxed<T: Send + 'static>(sources: impl IntoIterator<Item: IntoFlux<Item = T>>) -> Vec<Flux<T>> {
@@ -219,7 +219,7 @@ impl<T: Send + 'static> Flux<T> {
         sources: impl IntoIterator<Item: IntoFlux<Item = T>>,
         compare: impl FnMut(&T, &T) -> Ordering + Shareable,
     ) -> Self {
-        merge_priority(Inputs::of(sources), compare)
+        merge_priority(Inputs::of(results(sources)), compare)
     }
 
     /// Like [`merge_priority_by`](Self::merge_priority_by), but errors wait for the end.
@@ -274,7 +274,7 @@ impl<T: Send + 'static> Flux<T> {
     /// ```
     #[doc(alias("firstWithValue", "select_ok"))]
     pub fn first_with_value(sources: impl IntoIterator<Item: IntoFlux<Item = T>>) -> Self {
-        race::first_with_value(Inputs::of(sources))
+        race::first_with_value(Inputs::of(results(sources)))
     }
 }
 

@@ -1,7 +1,7 @@
 use crate::error::BoxError;
 use crate::operator::flatten::{ConcatMap, FlatMap, Futures, infallible};
 use crate::operator::positive;
-use crate::protocol::{Flux, Publisher, Shareable};
+use crate::plumbing::{Flux, Publisher, Shareable};
 
 /// # Async closures
 ///
@@ -56,7 +56,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     where
         F: Future<Output = U> + Send + 'static,
     {
-        self.lift(FlatMap::<_, true> { mapper: infallible(f), concurrency: positive("concurrency", concurrency) })
+        self.lift(FlatMap::<_, true>::new(infallible(f), positive("concurrency", concurrency)))
     }
 
     /// Like [`map_async`](Self::map_async), with up to `concurrency` futures at once and the results as they come.
@@ -93,7 +93,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     where
         F: Future<Output = U> + Send + 'static,
     {
-        self.lift(FlatMap::<_, false> { mapper: infallible(f), concurrency: positive("concurrency", concurrency) })
+        self.lift(FlatMap::<_, false>::new(infallible(f), positive("concurrency", concurrency)))
     }
 
     /// Like [`map_async`](Self::map_async), and fails with the first error that a future gives.
@@ -139,7 +139,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     where
         F: Future<Output = Result<U, E>> + Send + 'static,
     {
-        self.lift(FlatMap::<_, true> { mapper: Futures(f), concurrency: positive("concurrency", concurrency) })
+        self.lift(FlatMap::<_, true>::new(Futures(f), positive("concurrency", concurrency)))
     }
 
     /// Like [`map_async_unordered`](Self::map_async_unordered); the first error cancels the other futures.
@@ -164,6 +164,6 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     where
         F: Future<Output = Result<U, E>> + Send + 'static,
     {
-        self.lift(FlatMap::<_, false> { mapper: Futures(f), concurrency: positive("concurrency", concurrency) })
+        self.lift(FlatMap::<_, false>::new(Futures(f), positive("concurrency", concurrency)))
     }
 }

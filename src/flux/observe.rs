@@ -1,7 +1,7 @@
 use crate::error::Error;
 use crate::operator::step::observe::{self, OnSubscribe};
 use crate::operator::step::transform;
-use crate::protocol::{Flux, Publisher, Shareable, Signal, SignalType};
+use crate::plumbing::{Flux, Publisher, Shareable, Signal, SignalType};
 use std::fmt::Debug;
 use std::panic::Location;
 

@@ -1,7 +1,7 @@
 use crate::error::ErrorKind;
-use crate::operator::sequence::sequel::fail_if_empty;
+use crate::operator::sequence::continuation::fail_if_empty;
 use crate::operator::step::{filter, reduce};
-use crate::protocol::{Flux, Mono, Publisher};
+use crate::plumbing::{Flux, Mono, Publisher};
 
 const EMPTY: &str = "the source completed without an item";
 

@@ -1,6 +1,6 @@
 use crate::operator::constant;
 use crate::operator::step::{fold_with, reduce};
-use crate::protocol::{Flux, Mono, Publisher, Shareable};
+use crate::plumbing::{Flux, Mono, Publisher, Shareable};
 use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::hash::Hash;

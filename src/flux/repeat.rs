@@ -1,6 +1,6 @@
-use crate::operator::conduct::pulses;
+use crate::operator::select::pulses;
 use crate::operator::sequence::policy;
-use crate::protocol::{Flux, IntoFlux, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Publisher, Shareable};
 use std::ops::ControlFlow::{Break, Continue};
 
 /// # Repeating
@@ -19,7 +19,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # ok(())
     /// ```
     pub fn repeat(self, times: usize) -> Flux<T, impl Publisher<T>> {
-        self.lift(policy::redo_times(Some(times), false))
+        self.lift(policy::resubscribe_times(Some(times), false))
     }
 
     /// Like [`repeat`](Self::repeat), without a limit.
@@ -31,7 +31,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     #[doc(alias("cycle"))]
     pub fn repeat_forever(self) -> Flux<T, impl Publisher<T>> {
-        self.lift(policy::redo_times(None, false))
+        self.lift(policy::resubscribe_times(None, false))
     }
 
     /// On completion, subscribes again if `again` is true.
@@ -47,7 +47,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # ok(())
     /// ```
     pub fn repeat_while(self, mut again: impl FnMut() -> bool + Shareable) -> Flux<T, impl Publisher<T>> {
-        self.lift(policy::redo_while(move |end| end.is_ok() && again())).boxed()
+        self.lift(policy::resubscribe_while(move |end| end.is_ok() && again())).boxed()
     }
 
     /// At each completion, sends the number of items of that round through `companion`, and subscribes again at the
@@ -73,6 +73,6 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         companion: impl FnOnce(Flux<u64>) -> Q + Shareable,
     ) -> Flux<T, impl Publisher<T>> {
         let describe = |end: crate::Result<()>, items, _: &_| if end.is_ok() { Continue(items) } else { Break(end) };
-        self.lift(policy::redo_when(describe, |rounds| pulses(companion(rounds)), false)).boxed()
+        self.lift(policy::resubscribe_when(describe, |rounds| pulses(companion(rounds)), false)).boxed()
     }
 }

@@ -1,7 +1,7 @@
 use crate::error::BoxError;
-use crate::operator::conduct::pulses;
 use crate::operator::resource::{self, Outcome};
-use crate::protocol::{Flux, IntoFlux, Publisher, Shareable};
+use crate::operator::select::pulses;
+use crate::plumbing::{Flux, IntoFlux, Publisher, Shareable};
 use std::convert::Infallible;
 
 /// # Resources

@@ -1,6 +1,6 @@
-use crate::operator::conduct::{pulses, trigger};
+use crate::operator::select::{pulses, trigger};
 use crate::operator::time::rules;
-use crate::protocol::{Flux, IntoFlux, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Publisher, Shareable};
 use std::time::Duration;
 
 /// # Sampling

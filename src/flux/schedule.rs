@@ -1,6 +1,6 @@
 use crate::operator::positive;
 use crate::operator::thread::{CancelOn, PublishOn, SubscribeOn};
-use crate::protocol::{Flux, Lift, Publisher};
+use crate::plumbing::{Flux, Lift, Publisher};
 use crate::scheduler::{Scheduler, Target};
 
 /// # Threads

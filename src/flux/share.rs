@@ -1,9 +1,10 @@
 use super::connectable::{Connectable, ConnectableFlux};
+use crate::channel::{BACKLOG, Mode, Retention};
 use crate::operator::end::Disposable;
-use crate::operator::hot::{BACKLOG, Connector, Lifetime, Mode, Retention, Start};
+use crate::operator::hot::{Connector, Lifetime, Start};
 use crate::operator::positive;
 use crate::operator::source::publisher;
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable};
 use crate::sync::Mutex;
 use std::sync::Arc;
 use std::time::Duration;
@@ -57,7 +58,7 @@ impl<T: Clone + Send + 'static, P: Publisher<T>> Flux<T, P> {
             let kept = connection.clone();
             let disconnect = move |_| kept.lock().iter().for_each(Disposable::dispose);
             let source = f(connector.flux(Start::Once)).into_flux().do_finally(disconnect).0.subscribe(scope);
-            let running = connector.connect(scope.context());
+            let running = connector.connect_for_subscribers(scope.context());
             *connection.lock() = Some(running);
             source
         });
@@ -165,7 +166,8 @@ impl<T: Clone + Send + 'static, P: Publisher<T>> Flux<T, P> {
     pub fn replay_last_for(self, count: usize, ttl: Duration) -> ConnectableFlux<T> {
         let lifetime: Lifetime<T> =
             Arc::new(move |upstream, expiry| upstream.do_on_terminate(move || expiry.set(ttl)).boxed());
-        let mode = Mode::replaying(Retention { count: positive("count", count), age: ttl });
+        let mode =
+            Mode { keeps_result: true, ..Mode::replaying(Retention { count: positive("count", count), age: ttl }) };
         Flux::new(Connectable(Connector::new(self.boxed(), mode, Some(lifetime))))
     }
 

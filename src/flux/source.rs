@@ -1,7 +1,7 @@
 use crate::error::{BoxError, Error};
 use crate::operator::source::{self, Integer, IterSource, one_shot, publisher, stream_source};
 use crate::operator::step::transform::{self, SynchronousSink};
-use crate::protocol::{Boxed, Flux, IntoFlux, Publisher, Shareable};
+use crate::plumbing::{Boxed, Flux, IntoFlux, Publisher, Shareable};
 use crate::sync::Mutex;
 use futures_util::{Stream, StreamExt};
 use std::convert::Infallible;

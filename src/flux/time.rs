@@ -1,10 +1,10 @@
 use crate::error::{Error, ErrorKind};
-use crate::operator::conduct::trigger;
 use crate::operator::flatten;
-use crate::operator::sequence::sequel;
+use crate::operator::select::trigger;
+use crate::operator::sequence::{StartWith, continuation};
 use crate::operator::time::rules::{self, Timed};
 use crate::operator::time::{self, Timeout};
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable};
 use std::time::{Duration, SystemTime};
 
 impl Flux<u64> {
@@ -97,7 +97,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     pub fn timeout_or(self, limit: Duration, fallback: impl IntoFlux<Item = T>) -> Flux<T, impl Publisher<T>> {
         let own = Timeout { limit, error: None }.expired();
         self.lift(Timeout { limit, error: Some(own.clone()) })
-            .lift(sequel::on_error_use(sequel::just_this(own), fallback))
+            .lift(continuation::on_error_use(continuation::just_this(own), fallback))
     }
 
     /// Fails with a `Timeout` error if `limit` emits or completes before the first item. Later items have no limit.
@@ -150,7 +150,8 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         fallback: impl IntoFlux<Item = T>,
     ) -> Flux<T, impl Publisher<T>> {
         let own = outrun();
-        self.timeout_with_error(first, next, own.clone()).lift(sequel::on_error_use(sequel::just_this(own), fallback))
+        self.timeout_with_error(first, next, own.clone())
+            .lift(continuation::on_error_use(continuation::just_this(own), fallback))
     }
 
     fn timeout_with_error<Q: IntoFlux>(
@@ -292,7 +293,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # Ok(()) }
     /// ```
     pub fn delay_subscription_until(self, start: impl IntoFlux) -> Flux<T, impl Publisher<T>> {
-        self.start_with(trigger(start).then_many(Flux::empty()))
+        self.lift(StartWith { first: trigger(start).then_many(Flux::empty()).boxed().0, is_delay: true })
     }
 
     /// Pairs each item with the time since the one before, or for the first since subscription.

@@ -1,9 +1,9 @@
 use crate::error::{BoxError, Result};
 use crate::operator::flatten::first_and_rest;
-use crate::operator::sequence::sequel;
+use crate::operator::sequence::continuation;
 use crate::operator::step::transform::{self, SynchronousSink};
 use crate::operator::{constant, once};
-use crate::protocol::{Flux, IntoFlux, Publisher, Shareable, Signal};
+use crate::plumbing::{Flux, IntoFlux, Publisher, Shareable, Signal};
 use std::cmp::Ordering;
 use std::convert::identity;
 
@@ -268,7 +268,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     where
         T: Clone,
     {
-        self.lift(sequel::default_if_empty(item))
+        self.lift(continuation::default_if_empty(item))
     }
 
     /// Goes on with `fallback` if the upstream completes without an item.
@@ -300,7 +300,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         fallback: impl FnOnce() -> Q + Shareable,
     ) -> Flux<T, impl Publisher<T>> {
-        self.lift(sequel::switch_if_empty(fallback))
+        self.lift(continuation::switch_if_empty(fallback))
     }
 }
 

@@ -1,9 +1,9 @@
 use crate::operator::batch::overlapping::{self, openings, periodic_openings};
 use crate::operator::batch::tumbling::{Limits, Place, by_key, by_limits, by_match};
 use crate::operator::batch::{self, Cut, Group, Window, windows};
-use crate::operator::conduct::pulses;
+use crate::operator::select::pulses;
 use crate::operator::{nonzero, positive};
-use crate::protocol::{Flux, IntoFlux, Operator, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Operator, Publisher, Shareable};
 use std::hash::Hash;
 use std::time::Duration;
 

@@ -1,6 +1,6 @@
 use crate::error::{Error, ok};
 use crate::mono::{AnyMono, ZipMonos, outcome};
-use crate::protocol::{Flux, IntoFlux, Publisher};
+use crate::plumbing::{Flux, IntoFlux, Publisher};
 
 /// A tuple of 2 to 8 `Flux`es or `Mono`s; see [`Flux::zip`].
 pub trait Zip {

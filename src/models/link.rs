@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::operator::thread::{Demand, Receiver, link};
-use crate::protocol::Task;
+use crate::plumbing::Task;
 use crate::sync::{AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
 use std::task::Poll;

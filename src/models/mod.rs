@@ -6,7 +6,7 @@ mod link;
 mod wakers;
 
 use crate::error::Result;
-use crate::protocol::{BoxSource, Context, Executor, Flux, Runner, Source, Tally};
+use crate::plumbing::{BoxSource, Context, Executor, Flux, PollState, Runner, Source};
 use std::cell::RefCell;
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -97,7 +97,7 @@ fn subscribe<T: Send + 'static>(flux: Flux<T>) -> BoxSource<T> {
 }
 
 fn next<S: Source + Unpin>(source: &mut S) -> Option<Result<S::Item>> {
-    loom::future::block_on(poll_fn(|cx| Pin::new(&mut *source).poll_next(Tally::fresh().turn(cx.waker()))))
+    loom::future::block_on(poll_fn(|cx| Pin::new(&mut *source).poll_next(PollState::fresh().context(cx.waker()))))
 }
 
 /// The items, and the error's text if there is one.

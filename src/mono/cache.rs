@@ -1,7 +1,8 @@
+use crate::channel::{Mode, Retention};
 use crate::error::Error;
-use crate::operator::conduct::trigger;
-use crate::operator::hot::{Connector, Expiry, Mode, Retention, Start};
-use crate::protocol::{IntoFlux, Mono, Publisher, Shareable, Signal};
+use crate::operator::hot::{Connector, Expiry, Start};
+use crate::operator::select::trigger;
+use crate::plumbing::{IntoFlux, Mono, Publisher, Shareable, Signal};
 use crate::sync::Mutex;
 use std::sync::Arc;
 use std::time::Duration;

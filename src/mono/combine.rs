@@ -1,5 +1,5 @@
-use crate::operator::conduct::pulses;
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::operator::select::pulses;
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable};
 
 /// # Combining
 impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {

@@ -1,5 +1,5 @@
 use crate::operator::source;
-use crate::protocol::{Context, Mono, Publisher, Shareable};
+use crate::plumbing::{Context, Mono, Publisher, Shareable};
 
 impl<T: Send + 'static> Mono<T> {
     /// Like [`defer`](Self::defer), with the subscriber's [`Context`].

@@ -1,6 +1,6 @@
 use crate::error::{Error, Result};
 use crate::operator::end::{self, Disposable, Subscriber, Subscription};
-use crate::protocol::{IntoFlux, Mono, Publisher};
+use crate::plumbing::{IntoFlux, Mono, Publisher};
 use crate::scheduler::blocking::block_on;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FusedStream;

@@ -1,5 +1,5 @@
 use crate::error::{BoxError, Error};
-use crate::protocol::{Mono, Publisher, Shareable};
+use crate::plumbing::{Mono, Publisher, Shareable};
 use crate::retry::Retry;
 
 /// # Errors

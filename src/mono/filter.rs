@@ -1,7 +1,7 @@
 use crate::error::BoxError;
 use crate::operator::once_ref;
 use crate::operator::step::filter;
-use crate::protocol::{IntoFlux, Mono, Publisher, Shareable};
+use crate::plumbing::{IntoFlux, Mono, Publisher, Shareable};
 
 /// # Filtering
 impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {

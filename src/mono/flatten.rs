@@ -1,7 +1,7 @@
 use crate::error::BoxError;
 use crate::operator::once;
-use crate::operator::sequence::sequel;
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable, Signal};
+use crate::operator::sequence::continuation;
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable, Signal};
 
 /// # Flattening
 impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
@@ -46,7 +46,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
         self,
         f: impl FnOnce(T) -> Q + Shareable,
     ) -> Flux<Q::Item, impl Publisher<Q::Item>> {
-        self.raw().lift(sequel::flat_map_value(f))
+        self.raw().lift(continuation::flat_map_value(f))
     }
 
     /// Replaces the value with the output of a future.
@@ -61,7 +61,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     where
         F: Future<Output = U> + Send + 'static,
     {
-        self.lift(sequel::await_value(f))
+        self.lift(continuation::await_value(f))
     }
 
     /// Like [`map_async`](Self::map_async), and fails if the future does.
@@ -79,7 +79,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     where
         F: Future<Output = Result<U, E>> + Send + 'static,
     {
-        self.lift(sequel::try_await_value(f))
+        self.lift(continuation::try_await_value(f))
     }
 
     /// Goes on with the source that `f` makes of the first signal: the value, an empty completion or an error.

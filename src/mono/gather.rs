@@ -1,7 +1,7 @@
 use crate::error::{Error, Result};
 use crate::flux::Zip;
-use crate::operator::conduct::pulses;
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::operator::select::pulses;
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable};
 
 /// A `Mono`, fused or boxed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `Mono`", note = "`next()` gives a `Flux`'s first item")]

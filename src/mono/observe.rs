@@ -1,7 +1,7 @@
 use crate::error::Error;
 use crate::operator::once_ref;
 use crate::operator::step::observe;
-use crate::protocol::{Mono, Publisher, Shareable, Signal, SignalType};
+use crate::plumbing::{Mono, Publisher, Shareable, Signal, SignalType};
 use std::fmt::Debug;
 
 /// # Observing

@@ -1,4 +1,4 @@
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable};
 
 /// # Repeating
 impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {

@@ -1,6 +1,6 @@
 use crate::error::BoxError;
 use crate::operator::resource::Outcome;
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable};
 
 /// # Resources
 ///

@@ -1,6 +1,6 @@
 use crate::operator::step::Settled;
 use crate::operator::thread::{CancelOn, PublishOn, SubscribeOn};
-use crate::protocol::{IntoFlux, Lift, Mono, Publisher};
+use crate::plumbing::{IntoFlux, Lift, Mono, Publisher};
 use crate::scheduler::{Scheduler, Target};
 
 /// # Threads

@@ -1,6 +1,6 @@
 use crate::error::BoxError;
 use crate::operator::source::{self, AlwaysOk, FutureSource, LazyArc, one_shot, publisher};
-use crate::protocol::{BoxSource, Flux, IntoFlux, Mono, Publisher};
+use crate::plumbing::{BoxSource, Flux, IntoFlux, Mono, Publisher};
 use crate::scheduler::Scheduler;
 use futures_util::{Stream, future};
 use std::convert::Infallible;

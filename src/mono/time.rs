@@ -1,6 +1,6 @@
 use crate::operator::time::rules::Timed;
 use crate::operator::{once_ref, time};
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable};
 use std::time::{Duration, SystemTime};
 
 impl Mono<u64> {

@@ -1,9 +1,9 @@
 use crate::error::{BoxError, ErrorKind};
-use crate::operator::sequence::sequel;
+use crate::operator::sequence::continuation;
 use crate::operator::step::transform::SynchronousSink;
 use crate::operator::step::{reduce, transform};
 use crate::operator::{constant, once};
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable, Signal};
+use crate::plumbing::{Flux, IntoFlux, Mono, Publisher, Shareable, Signal};
 
 /// # Transforming
 impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
@@ -106,7 +106,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// assert_eq!(Mono::<i32>::empty().single().block_optional().unwrap_err().kind(), ErrorKind::NoSuchElement);
     /// ```
     pub fn single(self) -> Mono<T, impl Publisher<T>> {
-        self.lift(sequel::fail_if_empty(ErrorKind::NoSuchElement, "the source completed without a value"))
+        self.lift(continuation::fail_if_empty(ErrorKind::NoSuchElement, "the source completed without a value"))
     }
 
     /// Whether there is a value.
@@ -219,7 +219,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     where
         T: Clone,
     {
-        self.lift(sequel::default_if_empty(value))
+        self.lift(continuation::default_if_empty(value))
     }
 
     /// Goes on with `fallback` instead of completing empty.
@@ -245,7 +245,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
         self,
         fallback: impl FnOnce() -> Mono<T, Q> + Shareable,
     ) -> Mono<T, impl Publisher<T>> {
-        self.lift(sequel::switch_if_empty(fallback))
+        self.lift(continuation::switch_if_empty(fallback))
     }
 }
 

@@ -2,19 +2,20 @@
 
 pub mod batch;
 pub mod combine;
-pub mod conduct;
 pub mod end;
 pub mod flatten;
 pub mod hold;
 pub mod hot;
+pub mod inputs;
 pub mod resource;
+pub mod select;
 pub mod sequence;
 pub mod source;
 pub mod step;
 pub mod thread;
 pub mod time;
 
-use crate::protocol::Shareable;
+use crate::plumbing::Shareable;
 use crate::sync::Mutex;
 
 /// Refuses a size or a concurrency of zero, which could only stall.

@@ -4,7 +4,9 @@ use crate::error::{Error, Result};
 use crate::operator::end::start_here;
 use crate::operator::source::publisher;
 use crate::operator::thread::{Lasting, isolate};
-use crate::protocol::{BoxSource, Context, Flux, IntoFlux, Job, Shareable, Sink, Source, Stop, Task, Turn};
+use crate::plumbing::{
+    BoxSource, Consumer, Context, Flux, Hint, IntoFlux, Job, PollContext, Shareable, Source, Stop, Task,
+};
 use crate::scheduler;
 use crate::sync::Mutex;
 use std::ops::ControlFlow::Continue;
@@ -53,7 +55,7 @@ enum Phase<R, T> {
     Acquiring(BoxSource<R>),
     Using(BoxSource<T>, R),
     Releasing(BoxSource<()>, Option<Error>),
-    Done,
+    Done(Result<()>),
 }
 
 impl<R, T> Unpin for Lease<R, T> {}
@@ -65,7 +67,7 @@ impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
 
     /// Drops the use of the resource, and starts its release even if a cleanup in there panics.
     fn begin_release(&mut self, outcome: Outcome) {
-        let Phase::Using(source, resource) = std::mem::replace(&mut self.phase, Phase::Done) else { return };
+        let Phase::Using(source, resource) = std::mem::replace(&mut self.phase, Phase::Done(Ok(()))) else { return };
         let outcome = match (catch_unwind(AssertUnwindSafe(|| drop(source))).map_err(Error::from_panic), outcome) {
             (Ok(()), outcome) => outcome,
             (Err(panic), Outcome::Complete) => Outcome::Error(panic),
@@ -79,29 +81,34 @@ impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
         self.phase = Phase::Releasing(self.subscribe(release(resource, outcome)), failure);
     }
 
-    fn drain(&mut self, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    /// Only the use of the resource needs demand, so that is left to `poll_use`.
+    fn advance(
+        &mut self,
+        cx: PollContext<'_>,
+        mut poll_use: impl FnMut(Pin<&mut BoxSource<T>>) -> Poll<Stop>,
+    ) -> Poll<Stop> {
         let end = loop {
             match &mut self.phase {
                 Phase::Idle(acquire) => {
                     let acquire = std::mem::replace(acquire, Flux::empty());
                     self.phase = Phase::Acquiring(self.subscribe(acquire));
                 }
-                Phase::Acquiring(source) => match ready!(Pin::new(source).poll_next(turn)) {
+                Phase::Acquiring(source) => match ready!(Pin::new(source).poll_next(cx)) {
                     Some(Ok(resource)) => self.begin_use(resource),
                     end => break end.transpose().map(drop),
                 },
-                Phase::Using(source, _) => match ready!(Pin::new(source).poll_drain(turn, sink)).into_end() {
+                Phase::Using(source, _) => match ready!(poll_use(Pin::new(source))).into_end() {
                     Some(end) => self.begin_release(end.map_or_else(Outcome::Error, |()| Outcome::Complete)),
                     None => return Poll::Ready(Stop::Paused),
                 },
                 Phase::Releasing(source, failure) => {
-                    let released = ready!(Pin::new(source).poll_drain(turn, &mut |()| Continue(()))).into_end();
+                    let released = ready!(Pin::new(source).poll_drain(cx, &mut |()| Continue(()))).into_end();
                     break Error::all_of(failure.take().into_iter().chain(released.and_then(Result::err)).collect());
                 }
-                Phase::Done => break Ok(()),
+                Phase::Done(end) => break end.clone(),
             }
         };
-        self.phase = Phase::Done;
+        self.phase = Phase::Done(end.clone());
         Poll::Ready(end.into())
     }
 
@@ -119,12 +126,12 @@ impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
 
 /// Once the subscriber has left: an acquisition that has begun is finished and released.
 impl<R: Send + 'static, T: Send + 'static> Job for Lease<R, T> {
-    fn poll(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
+    fn poll(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<()> {
         self.consume = None;
         if matches!(self.phase, Phase::Using(..)) {
             self.begin_release(Outcome::Cancel);
         }
-        if let Stop::Failed(error) = ready!(self.drain(turn, &mut |_| Continue(()))) {
+        if let Stop::Failed(error) = ready!(self.advance(cx, |_| unreachable!("the use has been dropped"))) {
             error.report_unhandled();
         }
         Poll::Ready(())
@@ -136,7 +143,7 @@ impl<R: Send + 'static, T: Send + 'static> Job for Lease<R, T> {
 
     /// The release outlives the event loop or runtime on which it began.
     fn abandon(mut self: Pin<&mut Self>, _: Error) {
-        let (phase, context) = (std::mem::replace(&mut self.phase, Phase::Done), self.context.clone());
+        let (phase, context) = (std::mem::replace(&mut self.phase, Phase::Done(Ok(()))), self.context.clone());
         Task::new(Self { phase, consume: None, release: self.release.take(), context }).run_on(&*scheduler::spare());
     }
 }
@@ -146,23 +153,24 @@ struct Guard<R: Send + 'static, T: Send + 'static>(Option<Lease<R, T>>);
 impl<R: Send + 'static, T: Send + 'static> Source for Guard<R, T> {
     type Item = T;
 
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
-        self.get_mut().0.as_mut().expect("taken only on drop").drain(turn, sink)
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
+        cx.note_continuation();
+        self.get_mut().0.as_mut().expect("taken only on drop").advance(cx, |source| source.poll_drain(cx, consumer))
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        match self.get_mut().0.as_mut().map(|lease| &mut lease.phase) {
-            Some(Phase::Acquiring(source)) => Pin::new(source).poll_progress(turn),
-            Some(Phase::Using(source, _)) => Pin::new(source).poll_progress(turn),
-            Some(Phase::Releasing(source, _)) => Pin::new(source).poll_progress(turn),
-            _ => {}
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let lease = self.get_mut().0.as_mut().expect("taken only on drop");
+        let polled = lease.advance(cx, |source| source.poll_progress(cx.hinting(Hint::SeeksEnd)).map(Stop::from));
+        if matches!(lease.phase, Phase::Acquiring(_) | Phase::Releasing(..)) {
+            cx.note_overlap();
         }
+        polled.map(|stop| stop.into_end().unwrap_or(Ok(())))
     }
 }
 
 impl<R: Send + 'static, T: Send + 'static> Drop for Guard<R, T> {
     fn drop(&mut self) {
-        if let Some(lease) = self.0.take().filter(|lease| !matches!(lease.phase, Phase::Idle(_) | Phase::Done)) {
+        if let Some(lease) = self.0.take().filter(|lease| !matches!(lease.phase, Phase::Idle(_) | Phase::Done(_))) {
             start_here(&Task::new(lease));
         }
     }

@@ -1,27 +1,43 @@
 //! From rails back to one stream.
 
-use super::{FailureGoesTo, ParallelFlux, Plan};
+use super::{Assignment, ParallelFlux, Plan};
 use crate::error::Error;
 use crate::flux::GroupedFlux;
 use crate::operator::batch::Group;
 use crate::operator::end::{self, Disposable};
-use crate::operator::flatten::delay_errors;
 use crate::operator::source::one_shot;
 use crate::operator::thread::isolate;
-use crate::protocol::{Context, Flux, Mono, Shareable};
+use crate::plumbing::{Context, Flux, Mono, Shareable};
 use std::cmp::Ordering;
 use std::convert::identity;
 use std::iter::once_with;
+use std::sync::atomic::Ordering::Acquire;
+use std::sync::{Arc, OnceLock};
 
 /// # Joining the rails
 ///
-/// An error of a rail cancels the others. An error of the source follows the items that it made.
+/// An error of a rail cancels the others. An error of the source reaches every rail after its items, and is
+/// passed on once they have all ended, unless each has recovered from it.
 impl<T: Send + 'static> ParallelFlux<T> {
-    fn join<U: Send + 'static>(self, combine: impl Fn(Vec<Flux<T>>) -> Flux<U> + Send + Sync + 'static) -> Flux<U> {
+    fn join(
+        self,
+        assignment: Assignment,
+        combine: impl Fn(Vec<Flux<T>>) -> Flux<T> + Send + Sync + 'static,
+    ) -> Flux<T> {
         let subscribe = move || {
-            let Plan { feeder, rails } = (self.plan)(FailureGoesTo::Feeder);
-            let failure = feeder.then_many(Flux::empty()).results().boxed();
-            Flux::merge([failure, combine(rails).map(Ok).boxed()]).lift(delay_errors())
+            let Plan { feeder, source_has_failed, rails } = (self.plan)(assignment);
+            let first_error = Arc::new(OnceLock::new());
+            let (kept, delayed) =
+                (first_error.clone(), move || first_error.get().cloned().map_or_else(Flux::empty, Flux::error));
+            let is_delayed = move |error: &Error| {
+                source_has_failed.load(Acquire) && {
+                    kept.get_or_init(|| error.clone());
+                    true
+                }
+            };
+            let rails = rails.into_iter().map(|rail| rail.on_error_complete_if(is_delayed.clone()).boxed());
+            let feeder = feeder.then_many(Flux::empty()).boxed();
+            Flux::merge([feeder, combine(rails.collect())]).concat_with(Flux::defer(delayed))
         };
         Flux::defer(subscribe).boxed()
     }
@@ -34,10 +50,11 @@ impl<T: Send + 'static> ParallelFlux<T> {
     /// # ok(())
     /// ```
     pub fn sequential(self) -> Flux<T> {
-        self.join(|rails| Flux::merge(rails).boxed())
+        self.join(Assignment::FirstFree, |rails| Flux::merge(rails).boxed())
     }
 
-    /// Merges rails that are each in the order of `compare` into one stream in that order.
+    /// Merges rails that are each in the order of `compare` into one stream in that order. The rails get their items in
+    /// turn, and an item comes out once every rail has a later one or has ended.
     ///
     /// ```
     /// # use monoflux::*;
@@ -47,7 +64,7 @@ impl<T: Send + 'static> ParallelFlux<T> {
     /// ```
     #[doc(alias("ordered"))]
     pub fn ordered_by(self, compare: impl FnMut(&T, &T) -> Ordering + Shareable) -> Flux<T> {
-        self.join(move |rails| Flux::merge_comparing_by(rails, compare.clone()))
+        self.join(Assignment::InTurn, move |rails| Flux::merge_comparing_by(rails, compare.clone()))
     }
 
     /// Sorts each rail when it has completed, and merges them.
@@ -109,7 +126,7 @@ impl<T: Send + 'static> ParallelFlux<T> {
     /// ```
     pub fn groups(self) -> Flux<GroupedFlux<usize, T>> {
         let subscribe = move |context: &Context| {
-            let Plan { feeder, rails } = (self.plan)(FailureGoesTo::Rails);
+            let Plan { feeder, rails, .. } = (self.plan)(Assignment::FirstFree);
             // A hot source is subscribed to now, but nothing is read before a rail is asked for.
             let (feeder, context) = (isolate(feeder.0, context, 0).into_boxed(), context.clone());
             let start = move || {

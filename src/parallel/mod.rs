@@ -5,9 +5,10 @@ mod rails;
 mod share_out;
 
 use crate::operator::positive;
-use crate::protocol::{Flux, IntoFlux, Publisher};
+use crate::plumbing::{Flux, IntoFlux, Publisher};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// A `Flux` split into *rails*, each of which takes the next items as it becomes free. Order is kept only within a
 /// rail. Nothing runs in parallel before [`run_on`](Self::run_on).
@@ -20,7 +21,7 @@ use std::sync::Arc;
 /// ```
 #[must_use = "a ParallelFlux does nothing until it is subscribed to"]
 pub struct ParallelFlux<T> {
-    plan: Arc<dyn Fn(FailureGoesTo) -> Plan<T> + Send + Sync>,
+    plan: Arc<dyn Fn(Assignment) -> Plan<T> + Send + Sync>,
     parallelism: usize,
     /// Whether the rails do nothing yet but take items, and so can move to a scheduler as they are.
     is_bare: bool,
@@ -28,17 +29,18 @@ pub struct ParallelFlux<T> {
 
 /// The parts of one subscription.
 struct Plan<T> {
-    /// Runs the source, and emits nothing.
+    /// Runs the source, and emits nothing. The source's error goes to the rails.
     feeder: Flux<()>,
+    source_has_failed: Arc<AtomicBool>,
     rails: Vec<Flux<T>>,
 }
 
-/// Who hears that the source has failed.
+/// Which rail gets an item.
 #[derive(Clone, Copy, PartialEq)]
-enum FailureGoesTo {
-    /// The rails complete, so that whoever joins them can put the error after all their items.
-    Feeder,
-    Rails,
+enum Assignment {
+    FirstFree,
+    /// Each that is not full in turn, for a consumer that waits until every rail has an item.
+    InTurn,
 }
 
 /// # Rails
@@ -87,7 +89,11 @@ impl<T: Send + 'static> ParallelFlux<T> {
     #[track_caller]
     pub fn from_flux(source: impl IntoFlux<Item = T>, rails: usize) -> Self {
         let (source, parallelism) = (source.into_flux().boxed(), positive("rails", rails));
-        Self { plan: Arc::new(move |to| share_out::plan(source.clone(), parallelism, to)), parallelism, is_bare: true }
+        Self {
+            plan: Arc::new(move |assignment| share_out::plan(source.clone(), parallelism, assignment)),
+            parallelism,
+            is_bare: true,
+        }
     }
 
     /// Makes a rail of each source.
@@ -101,7 +107,11 @@ impl<T: Send + 'static> ParallelFlux<T> {
         let rails: Vec<_> = sources.into_iter().map(|source| source.into_flux().boxed()).collect();
         Self {
             parallelism: rails.len(),
-            plan: Arc::new(move |_| Plan { feeder: Flux::empty(), rails: rails.clone() }),
+            plan: Arc::new(move |_| Plan {
+                feeder: Flux::empty(),
+                source_has_failed: Arc::default(),
+                rails: rails.clone(),
+            }),
             is_bare: false,
         }
     }

@@ -9,8 +9,8 @@ use crate::operator::positive;
 use crate::operator::step::transform;
 use crate::operator::thread::{PublishOn, SubscribeOn};
 #[cfg(doc)]
-use crate::protocol::Flux;
-use crate::protocol::{IntoFlux, Shareable, Signal};
+use crate::plumbing::Flux;
+use crate::plumbing::{IntoFlux, Shareable, Signal};
 use crate::scheduler::{Scheduler, Target};
 use std::fmt::Debug;
 use std::panic::Location;
@@ -31,10 +31,10 @@ impl<T: Send + 'static> ParallelFlux<T> {
         self,
         f: impl FnOnce(GroupedFlux<usize, T>) -> Q + Shareable,
     ) -> ParallelFlux<Q::Item> {
-        let plan = move |to| {
-            let Plan { feeder, rails } = (self.plan)(to);
+        let plan = move |assignment| {
+            let Plan { feeder, source_has_failed, rails } = (self.plan)(assignment);
             let apply = |(index, rail)| f.clone()(Group::flux(index, rail)).into_flux().boxed();
-            Plan { feeder, rails: rails.into_iter().enumerate().map(apply).collect() }
+            Plan { feeder, source_has_failed, rails: rails.into_iter().enumerate().map(apply).collect() }
         };
         ParallelFlux { plan: Arc::new(plan), parallelism: self.parallelism, is_bare: false }
     }

@@ -1,14 +1,15 @@
 //! The queue from which rails take their work.
 
-use super::{FailureGoesTo, Plan};
+use super::{Assignment, Plan};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::Spinner;
-use crate::protocol::Flux;
+use crate::plumbing::Flux;
 use crate::sync::Mutex;
 use futures_util::{Sink, Stream};
 use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Release};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
@@ -19,17 +20,18 @@ const ITEMS_PER_RAIL: usize = 256;
 const BATCH_TIME: Duration = Duration::from_micros(100);
 const MAX_BATCH: usize = 64;
 
-pub(super) fn plan<T: Send + 'static>(source: Flux<T>, rails: usize, failure_goes_to: FailureGoesTo) -> Plan<T> {
+pub(super) fn plan<T: Send + 'static>(source: Flux<T>, rails: usize, assignment: Assignment) -> Plan<T> {
     let state = State {
-        items: VecDeque::new(),
+        items: (0..if assignment == Assignment::InTurn { rails } else { 1 }).map(|_| Some(VecDeque::new())).collect(),
+        next: 0,
         end: None,
         feeder: None,
         waiting: vec![None; rails],
         any_waiting: false,
         rails_left: rails,
     };
-    let queue =
-        Arc::new(Queue { state: Mutex::new(state), capacity: rails.saturating_mul(ITEMS_PER_RAIL), failure_goes_to });
+    let capacity = rails.saturating_mul(ITEMS_PER_RAIL) / state.items.len();
+    let queue = Arc::new(Queue { state: Mutex::new(state), capacity });
     let rail = |index| {
         Flux::try_from_stream(Taker {
             queue: queue.clone(),
@@ -43,23 +45,26 @@ pub(super) fn plan<T: Send + 'static>(source: Flux<T>, rails: usize, failure_goe
         .boxed()
     };
     let rails = (0..rails).map(rail).collect();
-    let is_dealt_with = move |error: &Error| match error.downcast_ref::<NoRailLeft>() {
-        Some(_) => true,
-        None => failure_goes_to == FailureGoesTo::Rails,
-    };
-    let failing = queue.clone();
-    let source = source.do_on_error(move |error| failing.end(|| Err(error.clone())));
-    Plan { rails, feeder: source.forward(Feeder(queue)).on_error_complete_if(is_dealt_with).flux().boxed() }
+    let (failing, source_has_failed) = (queue.clone(), Arc::new(AtomicBool::new(false)));
+    let has_failed = source_has_failed.clone();
+    let source = source.do_on_error(move |error| {
+        has_failed.store(true, Release);
+        failing.end(|| Err(error.clone()));
+    });
+    Plan { rails, source_has_failed, feeder: source.forward(Feeder(queue)).on_error_complete().flux().boxed() }
 }
 
 struct Queue<T> {
     state: Mutex<State<T>>,
+    /// Of each list in `items`.
     capacity: usize,
-    failure_goes_to: FailureGoesTo,
 }
 
 struct State<T> {
-    items: VecDeque<T>,
+    /// One list for all rails, or one for each, until that has ended.
+    items: Vec<Option<VecDeque<T>>>,
+    /// The list that gets the next item.
+    next: usize,
     end: Option<Result<()>>,
     feeder: Option<Waker>,
     waiting: Vec<Option<Waker>>,
@@ -68,8 +73,20 @@ struct State<T> {
 }
 
 impl<T> State<T> {
-    fn is_dry(&self) -> bool {
-        self.items.is_empty() && self.end.is_none()
+    fn items_of(&mut self, rail: usize) -> &mut VecDeque<T> {
+        let list = rail % self.items.len();
+        self.items[list].as_mut().expect("a list lasts as long as its rails")
+    }
+
+    fn is_dry(&mut self, rail: usize) -> bool {
+        self.items_of(rail).is_empty() && self.end.is_none()
+    }
+
+    /// Moves `next` on to a list that has room, if any has.
+    fn find_room(&mut self, capacity: usize) -> bool {
+        let mut lists = (self.next..self.items.len()).chain(0..self.next);
+        let found = lists.find(|&list| self.items[list].as_ref().is_some_and(|items| items.len() < capacity));
+        found.map(|list| self.next = list).is_some()
     }
 }
 
@@ -108,7 +125,7 @@ impl<T> Sink<T> for Feeder<T> {
 
     fn poll_ready(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), NoRailLeft>> {
         let mut state = self.0.state.lock();
-        match (state.rails_left, state.items.len() < self.0.capacity) {
+        match (state.rails_left, state.find_room(self.0.capacity)) {
             (0, _) => Poll::Ready(Err(NoRailLeft)),
             (_, true) => Poll::Ready(Ok(())),
             (_, false) => {
@@ -119,7 +136,12 @@ impl<T> Sink<T> for Feeder<T> {
     }
 
     fn start_send(self: Pin<&mut Self>, item: T) -> Result<(), NoRailLeft> {
-        self.0.change_and_wake_rails(|state| state.items.push_back(item));
+        self.0.change_and_wake_rails(|state| {
+            // The rail for which there was room may have ended since.
+            let list = if state.find_room(usize::MAX) { state.items[state.next].as_mut() } else { None };
+            list.into_iter().zip([item]).for_each(|(items, item)| items.push_back(item));
+            state.next = (state.next + 1) % state.items.len();
+        });
         Ok(())
     }
 
@@ -164,22 +186,23 @@ impl<T> Stream for Taker<T> {
         }
         let mut state = queue.state.lock();
         // A source that wakes a rail for every item is slower than the rails, and so would never stop doing so.
-        if state.is_dry() && ran_dry_at.replace(now).is_some_and(|last| now - last < BATCH_TIME) {
+        if state.is_dry(*index) && ran_dry_at.replace(now).is_some_and(|last| now - last < BATCH_TIME) {
             drop(state);
-            spinner.wait_for(true, || !queue.state.lock().is_dry());
+            spinner.wait_for(true, || !queue.state.lock().is_dry(*index));
             state = queue.state.lock();
         }
-        if state.is_dry() {
+        if state.is_dry(*index) {
             (state.waiting[*index], state.any_waiting) = (Some(cx.waker().clone()), true);
             return Poll::Pending;
         }
-        if state.items.is_empty() {
-            let end = state.end.clone().filter(|_| queue.failure_goes_to == FailureGoesTo::Rails);
-            return Poll::Ready(end.and_then(Result::err).map(Err));
+        let rails_of_list = state.waiting.len() / state.items.len();
+        let list = state.items_of(*index);
+        if list.is_empty() {
+            return Poll::Ready(state.end.clone().and_then(Result::err).map(Err));
         }
-        let count = state.items.len().div_ceil(state.waiting.len()).min(*batch);
-        let items: Vec<T> = state.items.drain(..count).collect();
-        let has_room = state.items.len() <= queue.capacity / 2 && state.items.len() + count > queue.capacity / 2;
+        let count = list.len().div_ceil(rails_of_list).min(*batch);
+        let items: Vec<T> = list.drain(..count).collect();
+        let has_room = list.len() <= queue.capacity / 2 && list.len() + count > queue.capacity / 2;
         let feeder = state.feeder.take_if(|_| has_room);
         drop(state);
         feeder.into_iter().for_each(Waker::wake);
@@ -193,6 +216,7 @@ impl<T> Drop for Taker<T> {
         let mut state = self.queue.state.lock();
         state.rails_left -= 1;
         let is_last = state.rails_left == 0;
+        let _unread = if state.items.len() > 1 { state.items[self.index].take() } else { None };
         let feeder = state.feeder.take_if(|_| is_last);
         drop(state);
         feeder.into_iter().for_each(Waker::wake);

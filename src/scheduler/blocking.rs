@@ -2,7 +2,7 @@
 
 use super::{Scheduler, event_loop, pool, runtime};
 use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::{Context, Executor, Runner};
+use crate::plumbing::{Context, Executor, Runner};
 use std::cell::{Cell, RefCell};
 use std::pin::pin;
 use std::sync::Arc;

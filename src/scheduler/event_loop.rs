@@ -5,7 +5,7 @@ use super::pool::{self, Origin, Pool, Settings};
 use super::stall::{self, Detector, Pulse};
 use super::{Scheduler, Threads, cores};
 use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::{Executor, Runner};
+use crate::plumbing::{Executor, Runner};
 use futures_util::FutureExt;
 use std::cell::OnceCell;
 use std::future::poll_fn;

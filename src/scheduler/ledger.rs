@@ -1,7 +1,7 @@
 //! The count of a scheduler's jobs, for its metrics and its graceful disposal.
 
 use crate::error::{Error, ErrorKind};
-use crate::protocol::Runner;
+use crate::plumbing::Runner;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};

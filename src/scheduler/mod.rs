@@ -257,7 +257,7 @@ impl fmt::Debug for Scheduler {
 #[cfg(test)]
 impl Scheduler {
     /// For the loom models, whose threads are not real ones.
-    pub(crate) fn of_executor(executor: Arc<dyn crate::protocol::Executor>) -> Self {
+    pub(crate) fn of_executor(executor: Arc<dyn crate::plumbing::Executor>) -> Self {
         Self::owning(Lent { executor, ledger: Ledger::new("model"), threads: 1 })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::runtime::{self, OnRuntime};
 use super::{Scheduler, blocking, event_loop};
-use crate::protocol::{Context, Executor, Scope};
+use crate::plumbing::{Context, Executor, Scope};
 use std::panic::Location;
 use std::sync::Arc;
 

@@ -2,7 +2,7 @@
 
 use super::ledger::Ledger;
 use super::pool;
-use crate::protocol::{Executor, Runner};
+use crate::plumbing::{Executor, Runner};
 use std::sync::{Arc, OnceLock};
 use tokio::runtime::{Builder, Handle, Runtime};
 

@@ -2,7 +2,7 @@
 
 use super::ledger::Ledger;
 use super::stall::Detector;
-use crate::protocol::Executor;
+use crate::plumbing::Executor;
 use std::panic::Location;
 use std::sync::Arc;
 

@@ -1,11 +1,12 @@
 use super::producer::Producer;
 use super::{EmitError, Reason};
+use crate::channel::{Hub, Mode, WhenFull};
 use crate::error::BoxError;
 use crate::operator::hot::backpressure::overflow;
-use crate::operator::hot::{Hub, Mode, OverflowStrategy, WhenFull, create};
+use crate::operator::hot::{OverflowStrategy, create};
 use crate::operator::positive;
 use crate::operator::source::publisher;
-use crate::protocol::{Context, Flux, Mono, Publisher, Shareable, SignalType};
+use crate::plumbing::{Context, Flux, Mono, Publisher, Shareable, SignalType};
 use crate::sync::Mutex;
 use std::fmt;
 use std::sync::Arc;

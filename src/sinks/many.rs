@@ -1,8 +1,9 @@
 use super::EmitError;
 use super::producer::Producer;
+use crate::channel::Hub;
 use crate::error::{BoxError, Error};
-use crate::operator::hot::Hub;
-use crate::protocol::Flux;
+use crate::operator::hot::subscribers_of;
+use crate::plumbing::Flux;
 use crate::sync::Mutex;
 use std::fmt;
 use std::pin::Pin;
@@ -37,7 +38,7 @@ impl<T: Send + 'static> Many<T> {
     /// The items. A subscriber is registered as soon as it subscribes.
     #[doc(alias("asFlux"))]
     pub fn as_flux(&self) -> Flux<T> {
-        self.producer.hub().flux()
+        subscribers_of(self.producer.hub().clone())
     }
 
     /// Emits `item`, or hands it back with the reason.

@@ -10,7 +10,7 @@ mod one;
 mod producer;
 mod specs;
 
-pub use crate::operator::hot::Reason;
+pub use crate::channel::Reason;
 pub use create::{FluxSink, MonoSink};
 pub use emit_error::EmitError;
 pub use many::Many;

@@ -1,8 +1,9 @@
 use super::EmitError;
 use super::producer::Producer;
+use crate::channel::{Hub, Mode, Retention};
 use crate::error::{BoxError, Error};
-use crate::operator::hot::{Hub, Mode, Retention};
-use crate::protocol::Mono;
+use crate::operator::hot::subscribers_of;
+use crate::plumbing::Mono;
 use std::fmt;
 
 /// A result that is given later, from anywhere, to any number of subscribers, early or late. The first result wins.
@@ -29,7 +30,7 @@ impl<T: Clone + Send + 'static> One<T> {
     /// The result.
     #[doc(alias("asMono"))]
     pub fn as_mono(&self) -> Mono<T> {
-        self.0.hub().flux().assume_mono()
+        subscribers_of(self.0.hub().clone()).assume_mono()
     }
 
     /// Gives `value`, or hands it back if there is a result already.

@@ -1,9 +1,9 @@
 //! The producers' side of a hub, which ends it when the last of them is gone.
 
 use super::{EmitError, Reason};
+use crate::channel::{Hub, Ticket};
 use crate::error::{BoxError, Error, ErrorKind, Result};
-use crate::operator::hot::Hub;
-use crate::protocol::is_dropping_after_panic;
+use crate::plumbing::{Origin, Stamp, is_dropping_after_panic};
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,7 +12,7 @@ use std::task::{Context, Poll};
 pub struct Producer<T> {
     shared: Arc<Shared<T>>,
     /// This handle's place among those who wait for room.
-    ticket: Option<usize>,
+    ticket: Ticket,
 }
 
 struct Shared<T> {
@@ -24,7 +24,10 @@ struct Shared<T> {
 
 impl<T> Producer<T> {
     pub fn new(hub: Arc<Hub<T>>, may_just_leave: bool) -> Self {
-        Self { shared: Arc::new(Shared { hub, may_just_leave, panicked: AtomicBool::new(false) }), ticket: None }
+        Self {
+            shared: Arc::new(Shared { hub, may_just_leave, panicked: AtomicBool::new(false) }),
+            ticket: Ticket::default(),
+        }
     }
 
     #[inline]
@@ -56,10 +59,14 @@ impl<T> Producer<T> {
 
     /// Emits the item in `slot`, if any, when there is room.
     pub fn poll_emit(&mut self, slot: &mut Option<T>, cx: &Context<'_>) -> Poll<Result<(), EmitError<T>>> {
-        while let Some(item) = slot.take() {
-            *slot = self.offer(item)?;
-            if slot.is_some() {
-                let _ = std::task::ready!(self.shared.hub.poll_room(&mut self.ticket, cx.waker()));
+        let hub = &self.shared.hub;
+        while slot.is_some() {
+            let _ = std::task::ready!(hub.poll_room(&mut self.ticket, cx.waker()));
+            let item = slot.take().expect("checked above");
+            match hub.emit(item, &mut self.ticket, |_| Some(Stamp::now(Origin::Read)), false) {
+                Ok(()) => {}
+                Err((Reason::Overflow, item)) => *slot = Some(item),
+                Err(refusal) => return Poll::Ready(Err(EmitError::new(refusal))),
             }
         }
         Poll::Ready(Ok(()))
@@ -75,7 +82,7 @@ impl<T> Producer<T> {
 
 impl<T> Clone for Producer<T> {
     fn clone(&self) -> Self {
-        Self { shared: self.shared.clone(), ticket: None }
+        Self { shared: self.shared.clone(), ticket: Ticket::default() }
     }
 }
 

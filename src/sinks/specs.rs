@@ -1,5 +1,5 @@
 use super::{Empty, Many, One};
-use crate::operator::hot::{Hub, Mode, Retention, WhenFull};
+use crate::channel::{Hub, Mode, Retention, WhenFull};
 use crate::operator::positive;
 use std::time::Duration;
 
@@ -93,7 +93,7 @@ impl MulticastSpec {
     }
 }
 
-/// What a replay sink keeps. Unless that is everything, it refuses an item while a subscriber is 256 behind.
+/// What a replay sink keeps. Unless that is everything or the latest item, it refuses an item while a subscriber is 256 behind.
 #[derive(Clone, Copy, Debug)]
 pub struct ReplaySpec(());
 
@@ -103,9 +103,9 @@ impl ReplaySpec {
         self.limit(usize::MAX)
     }
 
-    /// The last item.
+    /// The last item. It always takes a new one: a subscriber that is 256 items behind misses the oldest of those.
     pub fn latest<T: Clone + Send + 'static>(self) -> Many<T> {
-        self.limit(1)
+        Many::new(Hub::multicast(Mode { when_full: WhenFull::Displace, ..Mode::replaying(Retention::last(1)) }))
     }
 
     /// The last item, which at first is `initial`.

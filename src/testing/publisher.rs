@@ -1,6 +1,7 @@
+use crate::channel::{Hub, Mode};
+use crate::operator::hot::subscribers_of;
 use crate::sync::Mutex;
 use crate::{BoxError, Error, Flux, Mono, Signal};
-use futures_channel::mpsc::{self, UnboundedSender};
 use std::fmt;
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ struct State<T> {
     buffers: bool,
     /// What a new subscriber gets first.
     history: Vec<Signal<T>>,
-    queues: Vec<UnboundedSender<Signal<T>>>,
+    queues: Vec<Arc<Hub<T>>>,
     subscribers: usize,
     cancellations: usize,
 }
@@ -63,11 +64,11 @@ impl<T: Clone + Send + 'static> TestPublisher<T> {
     pub fn flux(&self) -> Flux<T> {
         let shared = self.0.clone();
         let subscribe = move || {
-            let ((queue, live), mut state, shared) = (mpsc::unbounded(), shared.lock(), shared.clone());
-            state.queues.push(queue);
+            let (queue, mut state, shared) = (Hub::unicast(Mode::buffered(usize::MAX)), shared.lock(), shared.clone());
+            state.history.iter().for_each(|signal| _ = send(&queue, signal.clone()));
+            state.queues.push(queue.clone());
             state.subscribers += 1;
-            let signals = Flux::from_iter(state.history.clone()).concat_with(Flux::from_stream(live));
-            signals.dematerialize().do_finally(move |ending| {
+            subscribers_of(queue).do_finally(move |ending| {
                 let mut state = shared.lock();
                 state.subscribers -= 1;
                 state.cancellations += usize::from(ending == crate::SignalType::Cancel);
@@ -104,7 +105,7 @@ impl<T: Clone + Send + 'static> TestPublisher<T> {
 
     fn send(&self, signal: Signal<T>) -> &Self {
         let mut state = self.0.lock();
-        state.queues.retain(|queue| queue.unbounded_send(signal.clone()).is_ok());
+        state.queues.retain(|queue| send(queue, signal.clone()));
         if state.replays || !matches!(signal, Signal::Next(_)) {
             state.history.push(signal);
         }
@@ -149,6 +150,15 @@ impl<T: Clone + Send + 'static> TestPublisher<T> {
     #[track_caller]
     pub fn assert_not_cancelled(&self) -> &Self {
         self.assert_cancelled_count(0)
+    }
+}
+
+/// Tells whether the subscriber is still there to take it.
+fn send<T>(queue: &Hub<T>, signal: Signal<T>) -> bool {
+    match signal {
+        Signal::Next(item) => queue.try_emit(item).is_ok(),
+        Signal::Complete => queue.try_end(Ok(())).is_ok(),
+        Signal::Error(error) => queue.try_end(Err(error)).is_ok(),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::report::Report;
 use crate::operator::thread::isolate;
 use crate::operator::time::timer::{Timer, deadline};
-use crate::protocol::{BoxSource, Probe, Source, Tally};
+use crate::plumbing::{BoxSource, Hint, PollState, Probe, Source};
 use crate::scheduler::runtime;
 use crate::sync::Mutex;
 use crate::{Context, Error, Flux, Signal};
@@ -172,13 +172,12 @@ impl<T: Debug + Send + 'static> Run<T> {
         }
     }
 
-    /// An end needs no demand, so a step that expects one asks even without.
+    /// An end needs no demand, so a step that expects one waits for it even without.
     async fn next_signal(&mut self, expects_end: bool) -> Result<Signal<T>, String> {
         if self.queued.is_empty() && self.source.is_some() {
             if self.demand == 0 && !expects_end {
                 return Err("nothing: no item was requested; see `then_request`".into());
             }
-            self.demand = self.demand.max(1);
             self.let_pass(Duration::MAX, true).await;
         }
         self.in_time()?;
@@ -188,20 +187,24 @@ impl<T: Debug + Send + 'static> Run<T> {
     /// Runs the subscription for `span`, or with `until_signal` only until one is queued.
     async fn let_pass(&mut self, span: Duration, until_signal: bool) {
         let (due, mut timer) = (deadline(Instant::now(), span), pin!(Timer::default()));
-        let run = poll_fn(|cx| {
-            let tally = Tally::fresh();
-            let turn = tally.turn(cx.waker());
+        let run = poll_fn(|task_cx| {
+            let state = PollState::fresh();
+            let cx = state.context(task_cx.waker());
             self.out_of_time =
-                self.out_of_time || self.guard.as_mut().is_some_and(|(guard, _)| guard.poll_unpin(cx).is_ready());
+                self.out_of_time || self.guard.as_mut().is_some_and(|(guard, _)| guard.poll_unpin(task_cx).is_ready());
             let most = if until_signal { 1 } else { QUEUED_SIGNALS };
             while let Some(source) = &mut self.source {
                 if self.demand == 0 || self.queued.len() >= most {
-                    if !until_signal || self.queued.is_empty() {
-                        Pin::new(source).poll_progress(turn);
+                    let cx = cx.hinting(Hint::SeeksEnd).hinting_if(self.demand > 0, Hint::BetweenItems);
+                    if (!until_signal || self.queued.is_empty())
+                        && let Poll::Ready(end) = Pin::new(source).poll_progress(cx)
+                    {
+                        self.source = None;
+                        self.queued.push_back(Signal::of_end(end));
                     }
                     break;
                 }
-                let Poll::Ready(next) = Pin::new(source).poll_next(turn) else { break };
+                let Poll::Ready(next) = Pin::new(source).poll_next(cx) else { break };
                 self.source.take_if(|_| !matches!(next, Some(Ok(_))));
                 self.demand -= u64::from(self.demand != u64::MAX);
                 self.queued.push_back(Signal::of_next(next));
@@ -209,7 +212,7 @@ impl<T: Debug + Send + 'static> Run<T> {
             if self.out_of_time || until_signal && !self.queued.is_empty() {
                 return Poll::Ready(());
             }
-            timer.as_mut().poll_until(due, turn).map(drop)
+            timer.as_mut().poll_until(due, cx).map(drop)
         });
         // A step that finds its signal ready never yields, so tokio's own budget would run out for good.
         tokio::task::unconstrained(run).await;

@@ -1,6 +1,6 @@
 //! A runtime whose clock jumps ahead whenever everything waits, and which stands in for every scheduler.
 
-use crate::protocol::{Executor, Runner};
+use crate::plumbing::{Executor, Runner};
 use crate::scheduler::Substitutes;
 use std::sync::Arc;
 use tokio::runtime::{Builder, Handle, Runtime};

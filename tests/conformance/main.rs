@@ -3,6 +3,7 @@
 //! `MONOFLUX_CASES=<file>` runs another file of that format.
 
 mod build;
+mod scripts;
 mod sources;
 mod stages;
 mod value;
@@ -20,26 +21,31 @@ const HORIZON: u64 = 5000;
 
 #[test]
 fn every_recorded_case_is_reproduced() {
-    let default = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/cases.jsonl");
-    let path = std::env::var("MONOFLUX_CASES").unwrap_or_else(|_| default.into());
+    check_all("MONOFLUX_CASES", "cases.jsonl", |case| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        runtime.block_on(compare(&case))
+    });
+}
+
+/// Runs each line of the file that `variable` names, or else of `default`.
+fn check_all(variable: &str, default: &str, run: fn(Json) -> Result<(), String>) {
+    let path =
+        std::env::var(variable).unwrap_or_else(|_| format!("{}/tests/data/{default}", env!("CARGO_MANIFEST_DIR")));
     let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("cannot read {path}: {error}"));
     let cases: Vec<_> = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty()).collect();
     let failures: Vec<_> =
-        cases.iter().filter_map(|line| check(line).err().map(|why| format!("{why}\n  {line}"))).collect();
+        cases.iter().filter_map(|line| check(line, run).err().map(|why| format!("{why}\n  {line}"))).collect();
     assert!(!cases.is_empty(), "{path} has no cases");
     assert!(failures.is_empty(), "{} of {} cases failed:\n\n{}", failures.len(), cases.len(), failures.join("\n\n"));
     println!("{} cases passed", cases.len());
 }
 
 /// A case that cannot be read, panics or hangs has failed.
-fn check(line: &str) -> Result<(), String> {
+fn check(line: &str, run: fn(Json) -> Result<(), String>) -> Result<(), String> {
     let case: Json = serde_json::from_str(line).map_err(|error| error.to_string())?;
     let (report, outcome) = mpsc::channel();
-    std::thread::spawn(move || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
-        report.send(runtime.block_on(compare(&case)))
-    });
-    outcome.recv_timeout(Duration::from_secs(30)).map_err(|error| format!("could not be run: {error}"))?
+    std::thread::spawn(move || report.send(run(case)));
+    outcome.recv_timeout(Duration::from_secs(4)).map_err(|error| format!("could not be run: {error}"))?
 }
 
 async fn compare(case: &Json) -> Result<(), String> {

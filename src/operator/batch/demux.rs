@@ -1,194 +1,230 @@
-//! Deals a stream out to lanes, which are emitted as `Flux`es of their own.
+//! Deals a stream out to windows or groups, which are emitted as `Flux`es of their own.
 //!
-//! The outer subscription reads the upstream, both when it is asked for a lane and, in `poll_progress`, when a lane's
-//! subscriber is waiting. If it is cancelled while lanes are still wanted, a task takes over.
+//! The outer subscription reads the upstream, both when it is asked for a group and, in `poll_progress`, when a group's
+//! subscriber is waiting. If it is cancelled while groups are still wanted, a task takes over.
 
-use super::lane::Traffic;
-use super::lanes::{HELD_ITEMS, Lanes};
-use crate::error::{Error, ErrorKind, Result};
+use super::stall::StallWatch;
+use crate::channel::{GroupWriters, Traffic};
+use crate::error::{Error, Result};
 use crate::operator::flatten::PREFETCH;
 use crate::operator::source::publisher;
 use crate::operator::thread::{KeptStart, detach_lasting};
-use crate::operator::time::timer::{Timer, deadline};
-use crate::protocol::{Flux, Job, Publisher, Scope, Shareable, Sink, Source, Stop, Task, Turn, sink_fn};
+use crate::plumbing::{
+    Consumer, Flux, Hint, Job, Note, Origin, PollContext, Publisher, Scope, Shareable, SignalQueue, Source, Stamp,
+    Stamper, Stop, Task, consumer_fn,
+};
 use crate::scheduler;
 use crate::sync::Ordering::Acquire;
-use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::task::Poll;
-use std::time::Duration;
-use tokio::time::Instant;
 
-/// How long nobody may take one of the `HELD_ITEMS` before the stream fails: if they are for lanes without a subscriber, and if
-/// they are for a subscriber that may just be slow.
-const PATIENCE_UNSUBSCRIBED: Duration = Duration::from_secs(5);
-const PATIENCE_SUBSCRIBED: Duration = Duration::from_secs(60);
+/// Decides which group each item goes to.
+pub trait Router<I, T>: Send + 'static {
+    type Group: Send + 'static;
 
-/// How long items may be gathered, from an upstream that never waits, before their lanes get them.
-const GATHERING: Duration = Duration::from_millis(1);
+    /// Whether the groups are those of keys, which can be opened again.
+    const IS_KEYED: bool;
 
-/// The router made by `make` puts each item in a lane, and returns what to emit if it opened one.
-pub fn demux<I: Send + 'static, T: Send + 'static, U: Send + 'static, R>(
+    /// Gives what to emit if it has opened a group.
+    fn route(&mut self, item: I, writers: &mut GroupWriters<T>) -> Option<Self::Group>;
+
+    /// Gives a new group for what the cancelled ones have left.
+    fn reopen(&mut self, _: &mut GroupWriters<T>, _opened: &mut SignalQueue<Self::Group>) {}
+}
+
+pub fn demux<I: Send + 'static, T: Send + 'static, R: Router<I, T>>(
     upstream: Flux<I, impl Publisher<I>>,
     make: impl FnOnce() -> R + Shareable,
-) -> Flux<U>
-where
-    R: FnMut(I, &mut Lanes<T>) -> Option<U> + Send + 'static,
-{
+) -> Flux<R::Group> {
     let subscribe = move |scope: &mut Scope<'_>| {
         let (upstream, start) = detach_lasting(upstream.0, scope, PREFETCH);
         Outer(Some(Demux {
             upstream: Some(Box::pin(upstream)),
             start,
-            route: make(),
-            lanes: Lanes::new(),
-            opened: VecDeque::new(),
+            router: make(),
+            writers: GroupWriters::new(R::IS_KEYED),
+            opened: SignalQueue::default(),
             end: None,
-            gathering_since: None,
-            stalled_since: None,
-            timer: Box::pin(Timer::default()),
+            stamper: scope.context().needs_stamps().then(Stamper::default),
+            cause: None,
+            has_waited: false,
+            stalls: StallWatch::default(),
         }))
     };
     Flux::new(publisher(subscribe)).boxed()
 }
 
-struct Demux<S, T, U, R> {
+struct Demux<S: Source, T, R: Router<S::Item, T>> {
     upstream: Option<Pin<Box<S>>>,
     start: KeptStart,
-    route: R,
-    lanes: Lanes<T>,
-    opened: VecDeque<U>,
-    end: Option<Result<()>>,
-    gathering_since: Option<Instant>,
-    stalled_since: Option<Instant>,
-    timer: Pin<Box<Timer>>,
+    router: R,
+    writers: GroupWriters<T>,
+    opened: SignalQueue<R::Group>,
+    /// The end of the outer `Flux`, which waits while a group may still hand items on.
+    end: Option<(Result<()>, Option<Stamp>)>,
+    /// Present once anything downstream compares stamps.
+    stamper: Option<Stamper>,
+    /// The stamp of the upstream's last item, if the next may follow from the same signal.
+    cause: Option<Stamp>,
+    has_waited: bool,
+    stalls: StallWatch,
 }
 
-impl<S, T, U, R> Unpin for Demux<S, T, U, R> {}
+impl<S: Source, T, R: Router<S::Item, T>> Unpin for Demux<S, T, R> {}
 
-impl<S: Source, T, U, R: FnMut(S::Item, &mut Lanes<T>) -> Option<U>> Demux<S, T, U, R> {
+impl<S: Source, T, R: Router<S::Item, T>> Demux<S, T, R> {
     /// Reads one batch if someone is waiting for it, and tells whether another may follow at once.
-    fn read(&mut self, asked: bool, turn: Turn<'_>) -> bool {
-        let Self { upstream: Some(upstream), route, lanes, opened, .. } = self else { return false };
-        lanes.traffic.driver.register(turn.waker());
-        let Traffic { held_items, starving, full, .. } = &*lanes.traffic;
-        let (starving, full) = (starving.load(Acquire) > 0, full.load(Acquire) > 0);
-        let wanted = starving || asked && !full;
-        if !wanted || held_items.load(Acquire) >= HELD_ITEMS {
-            upstream.as_mut().poll_progress(turn);
-            lanes.flush();
-            self.stalled_since = wanted.then(|| self.stalled_since.unwrap_or_else(Instant::now));
-            return self.give_up_if_stalled(if full { PATIENCE_SUBSCRIBED } else { PATIENCE_UNSUBSCRIBED }, turn);
+    fn read(&mut self, is_asked: bool, cx: PollContext<'_>) -> bool {
+        let traffic = &self.writers.traffic;
+        traffic.driver.register(cx.waker());
+        if cx.has_hint(Hint::NeedsStamps) || traffic.needs_stamps.load(Acquire) {
+            self.stamper.get_or_insert_default();
         }
-        self.stalled_since = None;
-        let polled = upstream.as_mut().poll_drain(
-            turn,
-            &mut sink_fn(
-                #[inline(always)]
-                |item| match route(item, lanes) {
-                    Some(lane) => {
-                        opened.push_back(lane);
-                        Break(())
-                    }
-                    None if lanes.should_flush => Break(()),
-                    None => Continue(()),
-                },
-            ),
+        if self.stamper.is_some() {
+            cx.note(Note::Hot);
+        }
+        if self.writers.any_cancelled() {
+            self.router.reopen(&mut self.writers, &mut self.opened);
+            return true;
+        }
+        let Some(upstream) = &mut self.upstream else { return false };
+        let traffic = &*self.writers.traffic;
+        let is_starving = traffic.starving.load(Acquire) > 0;
+        let group_waits = R::IS_KEYED && !is_asked && is_starving && !self.opened.is_empty();
+        if group_waits && cx.has_hint(Hint::MakesRoom) {
+            cx.note(Note::GroupWaits);
+        }
+        let cx = cx.hinting_if(self.stamper.is_some(), Hint::NeedsStamps).without(Hint::WaitsForOther);
+        cx.set_stamp(self.cause);
+        let polled = match self.stalls.may_read(traffic, is_starving || is_asked, group_waits, cx) {
+            Ok(true) => self.read_batch(cx),
+            Ok(false) => upstream.as_mut().poll_progress(cx.hinting(Hint::BetweenItems)).map(Some),
+            Err(error) => Poll::Ready(Some(Err(error))),
+        };
+        match polled {
+            Poll::Ready(Some(end)) => self.finish(end, cx.stamp()),
+            // The readers that this batch has woken go first.
+            Poll::Ready(None) if self.cause.is_none() && self.opened.is_empty() => {
+                return self.writers.stamp.is_none_or(|last| cx.admit(last.branch(0)));
+            }
+            Poll::Ready(None) => {}
+            Poll::Pending => return !self.opened.is_empty() && is_asked,
+        }
+        true
+    }
+
+    #[inline]
+    fn read_batch(&mut self, cx: PollContext<'_>) -> Poll<Option<Result<()>>> {
+        let Self { upstream: Some(upstream), router, writers, opened, stamper, has_waited, .. } = self else {
+            return Poll::Pending;
+        };
+        let origin = if *has_waited { Origin::Read } else { Origin::Made };
+        let mut route = consumer_fn(
+            #[inline(always)]
+            |item| {
+                if R::IS_KEYED && writers.any_cancelled() {
+                    router.reopen(writers, opened);
+                }
+                if let Some(stamper) = stamper {
+                    writers.stamp = Some(stamper.next(cx.stamp(), origin));
+                }
+                match router.route(item, writers) {
+                    Some(group) => opened.push(group, writers.stamp),
+                    None if writers.should_flush => {}
+                    None => return Continue(()),
+                }
+                Break(())
+            },
         );
-        let yielded = polled.is_pending() && turn.budget() == 0;
-        if !yielded || self.gathering_since.get_or_insert_with(Instant::now).elapsed() >= GATHERING {
-            self.gathering_since = None;
-            lanes.flush();
-        } else {
-            // The upstream may have spent its last step on finding that it has to wait.
-            turn.waker().wake_by_ref();
-        }
-        polled.map(|stop| stop.into_end().into_iter().for_each(|end| self.finish(end))).is_ready()
+        let polled = upstream.as_mut().poll_drain(cx, &mut route);
+        drop(route);
+        self.has_waited = polled.is_pending() && !cx.has_yielded();
+        self.cause = cx.stamp().filter(|stamp| !self.has_waited && !stamp.is_timer());
+        self.writers.flush();
+        polled.map(Stop::into_end)
     }
 
-    fn give_up_if_stalled(&mut self, patience: Duration, turn: Turn<'_>) -> bool {
-        let due = self.stalled_since.and_then(|since| deadline(since, patience));
-        let expired = self.timer.as_mut().poll_until(due, turn).is_ready();
-        if expired {
-            let why = format!(
-                "{HELD_ITEMS} items are waiting in groups or windows that nobody reads; subscribe to more of them at once, as with `flat_map_concurrent`"
-            );
-            self.finish(Err(Error::of_kind(ErrorKind::Overflow, why)));
-        }
-        expired
-    }
-
-    fn finish(&mut self, end: Result<()>) {
+    fn finish(&mut self, end: Result<()>, cause: Option<Stamp>) {
         self.upstream = None;
-        self.lanes.end_all(&end);
-        self.end = Some(end);
+        let mut stamp = || self.stamper.as_mut().map(|stamper| stamper.next(cause, Origin::Made));
+        self.writers.end_all(&end, &mut stamp);
+        self.end = Some((end, stamp()));
+    }
+
+    /// Once every group has been emitted, and none can come back.
+    fn poll_end(&mut self, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let Traffic { unfinished, has_failed, .. } = &*self.writers.traffic;
+        if has_failed.load(Acquire) {
+            cx.note(Note::GroupsFail);
+        }
+        let is_settled = !R::IS_KEYED || unfinished.load(Acquire) == 0;
+        match &self.end {
+            Some((end, stamp)) if is_settled && self.opened.is_empty() && stamp.is_none_or(|stamp| cx.admit(stamp)) => {
+                Poll::Ready(end.clone())
+            }
+            _ => Poll::Pending,
+        }
     }
 }
 
 /// Once the outer subscriber has left.
-impl<S: Source, T: Send + 'static, U: Send + 'static, R> Job for Demux<S, T, U, R>
-where
-    R: FnMut(S::Item, &mut Lanes<T>) -> Option<U> + Send + 'static,
-{
-    fn poll(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
-        while self.read(false, turn) {
+impl<S: Source, T: Send + 'static, R: Router<S::Item, T>> Job for Demux<S, T, R> {
+    fn poll(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<()> {
+        while self.read(false, cx) {
             self.opened.clear();
         }
-        if self.lanes.traffic.wanted.load(Acquire) == 0 { Poll::Ready(()) } else { Poll::Pending }
+        self.opened.clear();
+        if self.writers.traffic.wanted.load(Acquire) == 0 { Poll::Ready(()) } else { Poll::Pending }
     }
 
     fn fail(mut self: Pin<&mut Self>, error: Error) {
-        self.finish(Err(error));
+        self.finish(Err(error), None);
     }
 }
 
-struct Outer<S, T, U, R>(Option<Demux<S, T, U, R>>)
-where
-    Demux<S, T, U, R>: Job;
+struct Outer<S: Source, T: Send + 'static, R: Router<S::Item, T>>(Option<Demux<S, T, R>>);
 
-impl<S: Source, T: Send + 'static, U: Send + 'static, R> Source for Outer<S, T, U, R>
-where
-    R: FnMut(S::Item, &mut Lanes<T>) -> Option<U> + Send + 'static,
-{
-    type Item = U;
+impl<S: Source, T: Send + 'static, R: Router<S::Item, T>> Source for Outer<S, T, R> {
+    type Item = R::Group;
 
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<U>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<R::Group>) -> Poll<Stop> {
         let demux = self.get_mut().0.as_mut().expect("taken only on drop");
-        turn.note_overlap();
+        cx.note_overlap();
+        if demux.stamper.is_some() {
+            cx.note(Note::Hot);
+        }
         loop {
-            while let Some(lane) = demux.opened.pop_front() {
-                if sink(lane).is_break() {
-                    return Poll::Ready(Stop::Paused);
-                }
+            let waiting = demux.opened.len();
+            let polled = demux.opened.poll_drain(cx, consumer);
+            if demux.opened.len() < waiting {
+                demux.stalls.group_was_taken();
             }
-            if let Some(end) = demux.end.take() {
-                return Poll::Ready(end.into());
+            if let Some(polled) = polled {
+                return polled;
             }
-            if !demux.read(true, turn) {
-                return Poll::Pending;
-            }
-            // The lanes' subscribers get their last items before the error cancels them.
-            if matches!(demux.end, Some(Err(_))) {
-                return turn.yield_now();
+            if !demux.read(true, cx) {
+                return demux.poll_end(cx).map(Stop::from);
             }
         }
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        self.get_mut().0.iter_mut().for_each(|demux| while demux.read(false, turn) {});
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let demux = self.get_mut().0.as_mut().expect("taken only on drop");
+        match &mut demux.upstream {
+            Some(upstream) if cx.has_hint(Hint::WantsNotes) => _ = upstream.as_mut().poll_progress(cx),
+            _ => cx.keeping_stamp(|| while demux.read(false, cx) {}),
+        }
+        demux.poll_end(cx)
     }
 }
 
-impl<S, T, U, R> Drop for Outer<S, T, U, R>
-where
-    Demux<S, T, U, R>: Job,
-{
+impl<S: Source, T: Send + 'static, R: Router<S::Item, T>> Drop for Outer<S, T, R> {
     fn drop(&mut self) {
         let Some(mut demux) = self.0.take() else { return };
         demux.opened.clear();
-        // Open lanes without an upstream mean that dropping it has panicked.
-        if demux.lanes.traffic.wanted.load(Acquire) > 0 && demux.upstream.is_some() && !std::thread::panicking() {
+        // Open groups without an upstream mean that dropping it has panicked.
+        if demux.writers.traffic.wanted.load(Acquire) > 0 && demux.upstream.is_some() && !std::thread::panicking() {
             demux.start.adopt();
             Task::new(demux).run_on(&*scheduler::ambient());
         }

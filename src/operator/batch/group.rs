@@ -1,10 +1,10 @@
-//! A lane for each key.
+//! A group for each key.
 
-use super::demux::demux;
-use super::lane::{LaneItems, Reader};
-use super::lanes::Lanes;
+use super::demux::{Router, demux};
+use crate::channel::{GroupReader, GroupWriters};
+use crate::operator::source::OneShot;
 use crate::operator::thread::Local;
-use crate::protocol::{Boxed, Flux, Publisher, Scope, Shareable};
+use crate::plumbing::{Boxed, Flux, Publisher, Scope, Shareable, SignalQueue};
 use foldhash::HashMap;
 use std::hash::Hash;
 
@@ -16,14 +16,14 @@ pub struct Group<K, T> {
 
 enum Items<T> {
     /// Not boxed, so that the group's operators are fused with its queue.
-    Lane(LaneItems<T>),
+    Queue(GroupItems<T>),
     Other(Boxed<T>),
 }
 
 impl<K: Clone, T> Clone for Group<K, T> {
     fn clone(&self) -> Self {
         let items = match &self.items {
-            Items::Lane(items) => Items::Lane(items.clone()),
+            Items::Queue(items) => Items::Queue(items.clone()),
             Items::Other(items) => Items::Other(items.clone()),
         };
         Self { key: self.key.clone(), items }
@@ -37,11 +37,11 @@ impl<K, T: Send + 'static> Group<K, T> {
 }
 
 impl<K: Shareable, T: Send + 'static> Publisher<T> for Group<K, T> {
-    type Source = Local<Reader<T>>;
+    type Source = Local<GroupReader<T>>;
 
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
         match self.items {
-            Items::Lane(items) => items.subscribe(scope),
+            Items::Queue(items) => items.subscribe(scope),
             Items::Other(items) => Local::Boxed(items.subscribe(scope)),
         }
     }
@@ -49,41 +49,82 @@ impl<K: Shareable, T: Send + 'static> Publisher<T> for Group<K, T> {
 
 pub fn group_by<T: Send + 'static, K: Eq + Hash + Shareable>(
     upstream: Flux<T, impl Publisher<T>>,
-    mut key_of: impl FnMut(&T) -> K + Shareable,
+    key_of: impl FnMut(&T) -> K + Shareable,
 ) -> Flux<Flux<T, Group<K, T>>> {
-    demux(upstream, || {
-        let mut groups = Groups { lanes_by_key: HashMap::default(), sweep_at: 64 };
-        #[inline(always)]
-        move |item, lanes: &mut Lanes<T>| {
-            let key = key_of(&item);
-            match groups.lanes_by_key.get(&key) {
-                Some(&lane) if !lanes.is_cancelled(lane) => {
-                    lanes.push(lane, item);
-                    None
-                }
-                _ => Some(groups.open(key, item, lanes)),
+    demux(upstream, || ByKey { key_of, groups: HashMap::default(), keys: HashMap::default() })
+}
+
+struct ByKey<K, F> {
+    key_of: F,
+    groups: HashMap<K, usize>,
+    keys: HashMap<usize, K>,
+}
+
+impl<K: Eq + Hash + Shareable, F> ByKey<K, F> {
+    #[inline(never)]
+    fn open<T: Send + 'static>(
+        &mut self,
+        key: K,
+        signals: SignalQueue<T>,
+        writers: &mut GroupWriters<T>,
+    ) -> Flux<T, Group<K, T>> {
+        let (group, reader) = writers.open(signals);
+        self.groups.insert(key.clone(), group);
+        self.keys.insert(group, key.clone());
+        Flux::new(Group { key, items: Items::Queue(GroupItems::new(reader)) })
+    }
+}
+
+impl<T: Send + 'static, K: Eq + Hash + Shareable, F: FnMut(&T) -> K + Send + 'static> Router<T, T> for ByKey<K, F> {
+    type Group = Flux<T, Group<K, T>>;
+    const IS_KEYED: bool = true;
+
+    #[inline(always)]
+    fn route(&mut self, item: T, writers: &mut GroupWriters<T>) -> Option<Self::Group> {
+        let key = (self.key_of)(&item);
+        if let Some(&group) = self.groups.get(&key) {
+            writers.push(group, item);
+            return None;
+        }
+        let mut first = SignalQueue::default();
+        first.push(item, writers.stamp);
+        Some(self.open(key, first, writers))
+    }
+
+    #[cold]
+    fn reopen(&mut self, writers: &mut GroupWriters<T>, opened: &mut SignalQueue<Self::Group>) {
+        let forget = |(group, unread)| (self.keys.remove(&group).expect("each group has a key"), unread);
+        let mut cancelled = Vec::from_iter(writers.take_cancelled().into_iter().map(forget));
+        cancelled.sort_by_key(|(_, unread): &(K, SignalQueue<T>)| unread.front_stamp());
+        for (key, unread) in cancelled {
+            self.groups.remove(&key);
+            if !unread.is_empty() {
+                let stamp = unread.front_stamp();
+                opened.push(self.open(key, unread, writers), stamp);
             }
         }
-    })
+    }
 }
 
-struct Groups<K> {
-    lanes_by_key: HashMap<K, usize>,
-    sweep_at: usize,
+/// The recipe of the items of a window or a group.
+pub struct GroupItems<T>(OneShot<GroupReader<T>>);
+
+impl<T> GroupItems<T> {
+    pub fn new(reader: GroupReader<T>) -> Self {
+        Self(OneShot::new(reader))
+    }
 }
 
-impl<K: Eq + Hash + Shareable> Groups<K> {
-    #[inline(never)]
-    fn open<T: Send + 'static>(&mut self, key: K, first: T, lanes: &mut Lanes<T>) -> Flux<T, Group<K, T>> {
-        let (lane, items) = lanes.open();
-        lanes.push(lane, first);
-        self.lanes_by_key.insert(key.clone(), lane).into_iter().for_each(|cancelled| lanes.close(cancelled));
-        // Forgets the keys of cancelled groups, in time that is constant for each group.
-        if self.lanes_by_key.len() >= self.sweep_at {
-            let cancelled = |lanes: &mut Lanes<T>, lane| lanes.is_cancelled(lane).then(|| lanes.close(lane)).is_some();
-            self.lanes_by_key.retain(|_, &mut lane| !cancelled(lanes, lane));
-            self.sweep_at = 2 * self.lanes_by_key.len().max(32);
-        }
-        Flux::new(Group { key, items: Items::Lane(items) })
+impl<T> Clone for GroupItems<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: Send + 'static> Publisher<T> for GroupItems<T> {
+    type Source = Local<GroupReader<T>>;
+
+    fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
+        self.0.start(|reader| reader.subscribe(scope))
     }
 }

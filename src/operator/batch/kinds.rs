@@ -1,8 +1,9 @@
 //! The two things that a cut stream can become.
 
-use super::demux::demux;
-use super::lanes::Lanes;
-use crate::protocol::{Flux, Publisher};
+use super::demux::{Router, demux};
+use super::group::GroupItems;
+use crate::channel::GroupWriters;
+use crate::plumbing::{Flux, Publisher, SignalQueue};
 use foldhash::HashMap;
 use std::collections::VecDeque;
 
@@ -102,25 +103,35 @@ pub fn windows<K: Send + 'static, T: Send + 'static, U: Send + 'static>(
     cuts: Flux<Cut<K, T>, impl Publisher<Cut<K, T>>>,
     label: fn(K, Flux<T>) -> U,
 ) -> Flux<U> {
-    demux(cuts, move || {
-        // Most items are for the newest window.
-        let (mut open, mut newest) = (HashMap::default(), None);
-        #[inline(always)]
-        move |cut, lanes: &mut Lanes<T>| {
-            match cut {
-                Cut::Open(id, opening) => {
-                    let (lane, items) = lanes.open();
-                    open.insert(id, lane);
-                    newest = Some((id, lane));
-                    return Some(label(opening, Flux::new(items).boxed()));
-                }
-                Cut::Item(id, item) => match newest {
-                    Some((newest, lane)) if newest == id => lanes.push(lane, item),
-                    _ => lanes.push(open[&id], item),
-                },
-                Cut::Close(id) => open.remove(&id).into_iter().for_each(|lane| lanes.close(lane)),
+    demux(cuts, move || Windows { open: HashMap::default(), newest: None, label })
+}
+
+struct Windows<K, T, U> {
+    open: HashMap<u64, usize>,
+    /// Most items are for the newest window.
+    newest: Option<(u64, usize)>,
+    label: fn(K, Flux<T>) -> U,
+}
+
+impl<K: 'static, T: Send + 'static, U: Send + 'static> Router<Cut<K, T>, T> for Windows<K, T, U> {
+    type Group = U;
+    const IS_KEYED: bool = false;
+
+    #[inline(always)]
+    fn route(&mut self, cut: Cut<K, T>, writers: &mut GroupWriters<T>) -> Option<U> {
+        match cut {
+            Cut::Open(id, opening) => {
+                let (window, reader) = writers.open(SignalQueue::default());
+                self.open.insert(id, window);
+                self.newest = Some((id, window));
+                return Some((self.label)(opening, Flux::new(GroupItems::new(reader)).boxed()));
             }
-            None
+            Cut::Item(id, item) => match self.newest {
+                Some((newest, window)) if newest == id => writers.push(window, item),
+                _ => writers.push(self.open[&id], item),
+            },
+            Cut::Close(id) => writers.close(self.open.remove(&id)?),
         }
-    })
+        None
+    }
 }

@@ -3,9 +3,8 @@
 mod demux;
 mod group;
 mod kinds;
-mod lane;
-mod lanes;
 pub mod overlapping;
+mod stall;
 pub mod tumbling;
 
 pub use group::{Group, group_by};

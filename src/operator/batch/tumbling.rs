@@ -1,8 +1,8 @@
 //! Cuts that leave at most one batch open.
 
 use super::Batch;
-use crate::operator::conduct::{Desk, Event, Rule, Upstream, conduct_rule};
-use crate::protocol::{Flux, Operator, Shareable};
+use crate::operator::select::{Event, Handler, SelectState, Upstream, select_with};
+use crate::plumbing::{Flux, Operator, PollContext, Shareable};
 use std::time::Duration;
 
 /// Where an item goes.
@@ -56,95 +56,99 @@ struct Tumbler<B, F> {
 }
 
 impl<B, F> Tumbler<B, F> {
-    fn open<T>(&mut self, desk: &mut Desk<B::Out, ()>) -> B
+    fn open<T>(&mut self, state: &mut SelectState<B::Out, ()>) -> B
     where
         B: Batch<T>,
     {
         self.opened += 1;
-        desk.upstream_was_read = !self.limits.always_open;
         match self.limits.age {
-            Some(age) if self.limits.always_open => desk.restart_timer(age),
-            Some(age) => desk.set_timer_soon(age),
+            Some(age) if self.limits.always_open => state.restart_timer(age),
+            Some(age) => state.set_timer(age),
             None => {}
         }
-        B::open(self.opened, self.last_length, &mut desk.waiting)
+        B::open(self.opened, self.last_length, state.out())
     }
 
-    fn cut<T>(&mut self, desk: &mut Desk<B::Out, ()>)
+    fn cut<T>(&mut self, state: &mut SelectState<B::Out, ()>)
     where
         B: Batch<T>,
     {
         if let Some(batch) = self.batch.take() {
             self.last_length = batch.length();
-            batch.close(&mut desk.waiting);
+            batch.close(state.out());
         }
-        desk.set_timer_at(None);
+        state.set_timer_at(None);
         if self.limits.always_open {
-            self.batch = Some(self.open(desk));
+            self.batch = Some(self.open(state));
         }
     }
 
     /// Out of line, to keep the path of a gathered item short.
     #[cold]
     #[inline(never)]
-    fn put<T>(&mut self, item: T, place: Place, desk: &mut Desk<B::Out, ()>)
+    fn put<T>(&mut self, item: T, place: Place, state: &mut SelectState<B::Out, ()>)
     where
         B: Batch<T>,
     {
         if place == Place::First {
-            self.cut(desk);
+            self.cut(state);
         }
         if self.batch.is_none() {
-            self.batch = Some(self.open(desk));
+            self.batch = Some(self.open(state));
         }
         let batch = self.batch.as_mut().expect("opened above");
         if place != Place::Separator {
-            batch.push(item, &mut desk.waiting);
+            batch.push(item, state.out());
         }
         if matches!(place, Place::Last | Place::Separator) || batch.length() == self.size {
-            self.cut(desk);
+            self.cut(state);
         }
     }
 }
 
-impl<T, B: Batch<T>, F: FnMut(&T) -> Place + Send + 'static> Rule<T, B::Out, ()> for Tumbler<B, F> {
+impl<T, B: Batch<T>, F: FnMut(&T) -> Place + Send + 'static> Handler<T, B::Out, ()> for Tumbler<B, F> {
     /// The open batch, and the length from which its next item is its last.
-    type Hand = (Option<B>, usize);
+    type Locals = (Option<B>, usize);
 
-    fn on_event(&mut self, event: Event<T, ()>, desk: &mut Desk<B::Out, ()>) {
+    fn on_event(&mut self, event: Event<T, ()>, state: &mut SelectState<B::Out, ()>) {
         match event {
-            // A slow consumer would otherwise find each window expired, and never get an item.
-            Event::Timer if !desk.upstream_was_read => self.limits.age.into_iter().for_each(|age| desk.set_timer(age)),
-            Event::Timer | Event::SideItem(..) => self.cut(desk),
+            Event::Timer | Event::SideItem(..) => self.cut(state),
             _ => {
                 self.limits.always_open = false;
-                self.cut(desk);
-                desk.complete();
+                self.cut(state);
+                state.complete();
             }
         }
     }
 
     #[inline(always)]
-    fn pick_up(&mut self) -> Self::Hand {
+    fn take_locals(&mut self) -> Self::Locals {
         (self.batch.take(), self.size - 1)
     }
 
     #[inline(always)]
-    fn put_down(&mut self, (batch, _): Self::Hand) {
+    fn restore_locals(&mut self, (batch, _): Self::Locals) {
         self.batch = batch;
     }
 
     #[inline(always)]
-    fn on_item(&mut self, (batch, nearly_full): &mut Self::Hand, item: T, desk: &mut Desk<B::Out, ()>) -> bool {
+    fn on_item(
+        &mut self,
+        (batch, nearly_full): &mut Self::Locals,
+        item: T,
+        state: &mut SelectState<B::Out, ()>,
+        cx: PollContext,
+    ) -> bool {
         let place = (self.place_of)(&item);
         match batch {
             Some(open) if place == Place::Inside && open.length() < *nearly_full && open.has_room() => {
-                open.push(item, &mut desk.waiting);
+                open.push(item, state.out());
                 false
             }
             _ => {
+                state.begin_event(cx.stamp());
                 self.batch = batch.take();
-                self.put(item, place, desk);
+                self.put(item, place, state);
                 *batch = self.batch.take();
                 true
             }
@@ -187,14 +191,14 @@ fn tumble<T: Send + 'static, B: Batch<T>, F: FnMut(&T) -> Place + Send + 'static
 ) -> impl Operator<T, Out = B::Out> {
     let upstream =
         if limits.age.is_some() || limits.boundary.is_some() { Upstream::Detached } else { Upstream::Inline };
-    conduct_rule(upstream, move |desk, _| {
-        limits.boundary.take().into_iter().for_each(|boundary| desk.watch(boundary));
+    select_with(upstream, move |state, _| {
+        limits.boundary.take().into_iter().for_each(|boundary| state.watch(boundary));
         // Items count as having come when they are ready, so the next timed batch fills while the consumer is busy.
-        desk.read_ahead = limits.age.is_some().into();
+        (state.fills_ahead, state.upstream_first) = (limits.age.is_some(), true);
         let size = limits.size.unwrap_or(usize::MAX);
         let mut tumbler =
             Tumbler::<B, F> { limits, size, place_of: make_placer(), batch: None, opened: 0, last_length: 0 };
-        tumbler.cut(desk);
+        tumbler.cut(state);
         tumbler
     })
 }

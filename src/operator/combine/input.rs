@@ -1,100 +1,110 @@
-//! One input of an operator that needs an item from each.
+//! One input of `zip_with`, which keeps its type so that it can be fused.
 
-use crate::error::Error;
+use crate::error::Result;
 use crate::operator::flatten::PREFETCH;
 use crate::operator::thread::Local;
-use crate::protocol::{Source, Stop, Turn, fill};
+use crate::plumbing::{Hint, PollContext, SignalQueue, Source, Stamp, Stop, fill};
 use pin_project::pin_project;
-use std::collections::VecDeque;
 use std::pin::Pin;
 use std::task::Poll;
 
-/// A source, and the items read ahead from it.
+/// A source, and the signals read ahead from it.
 #[pin_project(!Unpin)]
 pub struct Input<S: Source> {
     #[pin]
     source: Option<Local<S>>,
-    /// Apart from `rest`, so that inputs that keep in step are small and allocate nothing.
+    /// A first item without a stamp. It is apart from `rest`, so that inputs that keep in step allocate nothing.
     head: Option<S::Item>,
-    #[expect(clippy::box_collection, reason = "a subscription is moved several times before it runs")]
-    rest: Option<Box<VecDeque<S::Item>>>,
-    failure: Option<Error>,
+    /// It also holds an error, or a completion that has a stamp.
+    rest: Option<Box<SignalQueue<S::Item>>>,
 }
 
 impl<S: Source> Input<S> {
     #[inline]
     pub fn new(source: Local<S>) -> Self {
-        Self { source: Some(source), head: None, rest: None, failure: None }
+        Self { source: Some(source), head: None, rest: None }
+    }
+
+    #[inline]
+    fn len(&self) -> usize {
+        usize::from(self.head.is_some()) + self.rest.as_ref().map_or(0, |rest| rest.len())
     }
 
     #[inline]
     pub fn has_item(&self) -> bool {
-        self.head.is_some() || self.rest.as_ref().is_some_and(|rest| !rest.is_empty())
+        self.len() > 0
+    }
+
+    /// Whether any of its signals waits in the queue, and so may have a stamp.
+    #[inline]
+    pub fn has_queue(&self) -> bool {
+        self.rest.as_ref().is_some_and(|rest| rest.has_signal())
     }
 
     #[inline]
-    pub fn is_exhausted(&self) -> bool {
-        self.source.is_none() && !self.has_item()
+    pub fn front_stamp(&self) -> Option<Stamp> {
+        self.rest.as_ref().filter(|_| self.head.is_none())?.front_stamp()
     }
 
-    /// The source's error, even if items are left.
+    /// The end that this input brings to the zip: its error, even if items are left, or its completion after them.
     #[inline]
-    pub fn failure(&self) -> Option<&Error> {
-        self.failure.as_ref()
+    pub fn end(&self) -> Option<(Option<Stamp>, Result<()>)> {
+        let ended = self.rest.as_ref().and_then(|rest| Some((rest.back_stamp(), rest.end()?.clone())));
+        let (stamp, end) = ended.or(self.source.is_none().then_some((None, Ok(()))))?;
+        (end.is_err() || !self.has_item()).then_some((stamp, end))
     }
 
-    /// The first item that is waiting, or else one that the source has ready.
     #[inline(always)]
-    pub fn take(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Option<S::Item> {
-        let this = self.as_mut().project();
-        if this.head.is_some() {
-            return this.head.take();
-        }
-        match this.rest {
-            Some(rest) if !rest.is_empty() => rest.pop_front(),
-            _ => self.read(turn),
-        }
+    pub fn pop(self: Pin<&mut Self>) -> Option<S::Item> {
+        let this = self.project();
+        this.head.take().or_else(|| this.rest.as_mut()?.pop())
     }
 
-    /// Undoes `take`.
     #[inline]
-    pub fn put_back(self: Pin<&mut Self>, item: Option<S::Item>) {
-        *self.project().head = item;
+    pub fn push(self: Pin<&mut Self>, item: S::Item, stamp: Option<Stamp>) {
+        match stamp.is_none() && !self.has_item() {
+            true => *self.project().head = Some(item),
+            false => self.project().rest.get_or_insert_default().push(item, stamp),
+        }
     }
 
     /// Reads up to the prefetch, which also brings an end or an error to light while another input is waited for.
-    pub fn read_ahead(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        turn.aside(|| {
-            while self.rest.as_ref().map_or(0, |rest| rest.len()) + usize::from(self.head.is_some()) < PREFETCH {
-                let Some(item) = self.as_mut().read(turn) else { return };
-                match self.has_item() {
-                    true => self.as_mut().project().rest.get_or_insert_default().push_back(item),
-                    false => self.as_mut().put_back(Some(item)),
-                }
+    pub fn read_ahead(mut self: Pin<&mut Self>, is_other_empty: bool, cx: PollContext<'_>) {
+        cx.aside(|cx| {
+            while self.len() < PREFETCH {
+                cx.set_stamp(None);
+                let Some(item) = self.as_mut().read(cx) else { return };
+                self.as_mut().push(item, cx.stamp());
             }
-            self.poll_progress(turn);
+            self.poll_progress(cx.hinting_if(is_other_empty, Hint::WaitsForOther));
         });
     }
 
-    pub fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        if let Some(source) = self.project().source.as_pin_mut() {
-            source.poll_progress(turn);
+    pub fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) {
+        cx.set_stamp(None);
+        if let Some(Poll::Ready(end)) =
+            self.as_mut().project().source.as_pin_mut().map(|source| source.poll_progress(cx))
+        {
+            self.finish(end, cx);
         }
     }
 
-    /// Drops the source, and keeps its items.
-    pub fn cancel(self: Pin<&mut Self>) {
-        self.project().source.set(None);
+    #[inline]
+    fn finish(self: Pin<&mut Self>, end: Result<()>, cx: PollContext<'_>) {
+        let mut this = self.project();
+        this.source.set(None);
+        if end.is_err() || cx.stamp().is_some() {
+            this.rest.get_or_insert_default().finish(end, cx.stamp());
+        }
     }
 
+    /// An item that the source has ready.
     #[inline(always)]
-    fn read(self: Pin<&mut Self>, turn: Turn<'_>) -> Option<S::Item> {
-        let mut this = self.project();
+    pub fn read(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Option<S::Item> {
         let mut item = None;
-        let polled = this.source.as_mut().as_pin_mut()?.poll_drain(turn, &mut fill(&mut item));
+        let polled = self.as_mut().project().source.as_pin_mut()?.poll_drain(cx, &mut fill(&mut item));
         if let Poll::Ready(Some(end)) = polled.map(Stop::into_end) {
-            this.source.set(None);
-            *this.failure = end.err();
+            self.finish(end, cx);
         }
         item
     }

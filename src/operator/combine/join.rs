@@ -2,8 +2,8 @@
 
 use super::many::Inputs;
 use crate::operator::batch::{Cut, windows};
-use crate::operator::conduct::{Desk, SideId};
-use crate::protocol::{Flux, Shareable};
+use crate::operator::select::{HOT_READ_AHEAD, SelectState, SideId};
+use crate::plumbing::{Flux, Shareable};
 use std::collections::BTreeMap;
 
 enum Change<L, R> {
@@ -31,37 +31,35 @@ fn track<L: Send + 'static, R: Send + 'static, U: Send + 'static>(
         left.map(|(item, end)| Change::Left(item, end)),
         right.map(|(item, end)| Change::Right(item, end)),
     );
-    inputs.run(|mut running| {
+    inputs.run(|mut running, state| {
+        state.read_ahead = HOT_READ_AHEAD;
         let (mut lefts, mut rights, mut serial, mut ended) = (BTreeMap::new(), BTreeMap::new(), 0, [false; 2]);
-        move |id: SideId, change, desk: &mut Desk<U, Change<L, R>>| {
+        move |id: SideId, change, state: &mut SelectState<U, Change<L, R>>| {
             let end = match change {
                 Some(Change::Left(item, end)) => {
-                    act(Step::Left(serial, &item, &rights), &mut desk.waiting);
+                    act(Step::Left(serial, &item, &rights), state.out());
                     lefts.insert(serial, item);
                     end
                 }
                 Some(Change::Right(item, end)) => {
-                    act(Step::Right(&item, &lefts), &mut desk.waiting);
+                    act(Step::Right(&item, &lefts), state.out());
                     rights.insert(serial, item);
                     end
                 }
                 Some(Change::Expired(serial)) => {
                     rights.remove(&serial);
-                    return lefts
-                        .remove(&serial)
-                        .into_iter()
-                        .for_each(|_| act(Step::LeftExpired(serial), &mut desk.waiting));
+                    return lefts.remove(&serial).into_iter().for_each(|_| act(Step::LeftExpired(serial), state.out()));
                 }
                 None => {
                     // The two inputs have the first two indices until they end.
                     running -=
                         usize::from(ended.get_mut(id.index).is_some_and(|ended| !std::mem::replace(ended, true)));
                     return if running == 0 {
-                        desk.complete()
+                        state.complete()
                     };
                 }
             };
-            desk.watch(end.map(move |()| Change::Expired(serial)));
+            state.watch(end.map(move |()| Change::Expired(serial)));
             serial += 1;
         }
     })

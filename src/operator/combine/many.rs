@@ -1,10 +1,10 @@
-//! Rules over any number of inputs of one type.
+//! Operators over any number of inputs of one type.
 
 use super::subscribe_all;
 use super::tournament::Tournament;
-use crate::operator::conduct::{Desk, Event, SideId, Sides, Upstream, conduct};
 use crate::operator::flatten::PREFETCH;
-use crate::protocol::{Flux, IntoFlux, Scope, Shareable};
+use crate::operator::select::{Event, SelectState, SideId, Upstream, select};
+use crate::plumbing::{Flux, IntoFlux, Shareable};
 use std::cmp::Ordering;
 use std::collections::VecDeque;
 
@@ -29,34 +29,41 @@ impl<T: Send + 'static> Inputs<T> {
         Self { list: vec![upstream.into_flux().boxed(), other.into_flux().boxed()], follows_first: true }
     }
 
-    pub(super) fn count(&self) -> usize {
-        self.list.len()
-    }
-
-    pub(super) fn subscribe(self, scope: &mut Scope<'_>) -> Sides<T> {
-        let mut sides = Sides::default();
-        subscribe_all(self.list, self.follows_first, scope).for_each(|input| sides.add(input.into_boxed(), true));
-        sides
-    }
-
-    /// Runs the rule that `make` gives for this many inputs. It gets their items, and `None` when one completes.
-    pub(super) fn run<U: Send + 'static, R>(self, make: impl FnOnce(usize) -> R + Shareable) -> Flux<U>
+    /// Runs the handler that `make` gives for this many inputs. It gets their items, and `None` when one completes.
+    pub(super) fn run<U: Send + 'static, H>(
+        self,
+        make: impl FnOnce(usize, &mut SelectState<U, T>) -> H + Shareable,
+    ) -> Flux<U>
     where
-        R: FnMut(SideId, Option<T>, &mut Desk<U, T>) + Send + 'static,
+        H: FnMut(SideId, Option<T>, &mut SelectState<U, T>) + Send + 'static,
     {
-        let operator = conduct(Upstream::Inline, move |desk, scope| {
-            let mut rule = make(self.count());
-            desk.sides = self.subscribe(scope);
-            move |event: Event<(), T>, desk: &mut Desk<U, T>| {
+        self.select(|count, state| {
+            let mut handler = make(count, state);
+            move |event, state: &mut SelectState<U, T>| {
                 match event {
-                    Event::SideItem(id, item) => rule(id, Some(item), desk),
-                    Event::SideComplete(id) => rule(id, None, desk),
+                    Event::SideItem(id, item) => handler(id, Some(item), state),
+                    Event::SideComplete(id) => handler(id, None, state),
                     _ => {}
                 }
-                if desk.sides.is_empty() {
-                    desk.complete();
+                if state.sides.is_empty() {
+                    state.complete();
                 }
             }
+        })
+    }
+
+    /// The inputs are the side inputs of an upstream that is empty.
+    pub(super) fn select<U: Send + 'static, H>(
+        self,
+        make: impl FnOnce(usize, &mut SelectState<U, T>) -> H + Shareable,
+    ) -> Flux<U>
+    where
+        H: FnMut(Event<(), T>, &mut SelectState<U, T>) + Send + 'static,
+    {
+        let operator = select(Upstream::Inline, move |state, scope| {
+            let handler = make(self.list.len(), state);
+            subscribe_all(self.list, self.follows_first, scope, |input| state.sides.add(input.into_boxed()));
+            handler
         });
         Flux::empty().lift(operator).boxed()
     }
@@ -82,21 +89,21 @@ impl<T: Send + 'static> Queues<T> {
         }
     }
 
-    fn record<U>(&mut self, index: usize, item: Option<T>, desk: &mut Desk<U, T>) {
+    fn record<U>(&mut self, index: usize, item: Option<T>, state: &mut SelectState<U, T>) {
         let was_empty = usize::from(self.items[index].is_empty());
         self.awaited -= was_empty;
         self.ended[index] = item.is_none();
         self.exhausted += if item.is_none() { was_empty } else { 0 };
         self.items[index].extend(item);
-        desk.sides.set_paused(index, self.items[index].len() >= PREFETCH);
+        state.sides.set_paused(index, self.items[index].len() >= PREFETCH);
     }
 
-    fn pop<U>(&mut self, index: usize, desk: &mut Desk<U, T>) -> Option<T> {
+    fn pop<U>(&mut self, index: usize, state: &mut SelectState<U, T>) -> Option<T> {
         let item = self.items[index].pop_front()?;
         if self.items[index].is_empty() {
             *(if self.ended[index] { &mut self.exhausted } else { &mut self.awaited }) += 1;
         }
-        desk.sides.set_paused(index, false);
+        state.sides.set_paused(index, false);
         Some(item)
     }
 
@@ -107,32 +114,32 @@ impl<T: Send + 'static> Queues<T> {
 }
 
 pub fn zip_all<T: Send + 'static>(inputs: Inputs<T>) -> Flux<Vec<T>> {
-    inputs.run(|count| {
+    inputs.run(|count, _| {
         let mut queues = Queues::new(count);
-        move |id: SideId, item, desk: &mut Desk<Vec<T>, T>| {
-            queues.record(id.index, item, desk);
+        move |id: SideId, item, state: &mut SelectState<Vec<T>, T>| {
+            queues.record(id.index, item, state);
             if queues.awaited + queues.exhausted == 0 {
-                let row = (0..count).filter_map(|index| queues.pop(index, desk)).collect();
-                desk.emit(row);
+                let row = (0..count).filter_map(|index| queues.pop(index, state)).collect();
+                state.emit(row);
             }
             if queues.exhausted > 0 {
-                desk.complete();
+                state.complete();
             }
         }
     })
 }
 
 pub fn combine_latest_all<T: Clone + Send + 'static>(inputs: Inputs<T>) -> Flux<Vec<T>> {
-    inputs.run(|count| {
+    inputs.run(|count, _| {
         let (mut latest, mut missing) = (vec![None; count], count);
-        move |id: SideId, item: Option<T>, desk: &mut Desk<Vec<T>, T>| match item {
+        move |id: SideId, item: Option<T>, state: &mut SelectState<Vec<T>, T>| match item {
             Some(item) => {
                 missing -= usize::from(latest[id.index].replace(item).is_none());
                 if missing == 0 {
-                    desk.emit(latest.iter().flatten().cloned().collect());
+                    state.emit(latest.iter().flatten().cloned().collect());
                 }
             }
-            None if latest[id.index].is_none() => desk.complete(),
+            None if latest[id.index].is_none() => state.complete(),
             None => {}
         }
     })
@@ -143,16 +150,16 @@ pub fn merge_comparing<T: Send + 'static>(
     inputs: Inputs<T>,
     mut compare: impl FnMut(&T, &T) -> Ordering + Shareable,
 ) -> Flux<T> {
-    inputs.run(|count| {
+    inputs.run(|count, _| {
         let (mut queues, mut ranking) = (Queues::new(count), Tournament::of(count));
-        move |id: SideId, item, desk: &mut Desk<T, T>| {
-            queues.record(id.index, item, desk);
+        move |id: SideId, item, state: &mut SelectState<T, T>| {
+            queues.record(id.index, item, state);
             if queues.items[id.index].len() == 1 {
                 queues.rank(id.index, &mut ranking, &mut compare);
             }
             while let Some(index) = ranking.least().filter(|_| queues.awaited == 0) {
-                let least = queues.pop(index, desk);
-                desk.waiting.extend(least);
+                let least = queues.pop(index, state);
+                state.out().extend(least);
                 queues.rank(index, &mut ranking, &mut compare);
             }
         }

@@ -3,7 +3,7 @@
 use super::subscribe_all;
 use crate::operator::flatten::{FlatMap, FlatMapSource, Publishers};
 use crate::operator::source::IterSource;
-use crate::protocol::{Boxed, Flux, Publisher, Scope};
+use crate::plumbing::{Boxed, Flux, Publisher, Scope};
 use std::convert::identity;
 use std::iter::Empty;
 
@@ -41,9 +41,9 @@ impl<T: Send + 'static, P: Publisher<T>, const ORDERED: bool> Publisher<T> for M
     type Source = FlatMapSource<IterSource<Empty<Flux<T, P>>>, AsItIs<Flux<T, P>>, P::Source, ORDERED>;
 
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
-        let settings = FlatMap { mapper: Publishers(identity as fn(_) -> _), concurrency: usize::MAX };
+        let settings = FlatMap::new(Publishers(identity as fn(_) -> _), usize::MAX);
         let mut merged = FlatMapSource::new(None, settings, scope.context());
-        subscribe_all(self.inputs, self.follows_first, scope).for_each(|input| merged.enqueue(input));
+        subscribe_all(self.inputs, self.follows_first, scope, |input| merged.enqueue(input));
         merged
     }
 

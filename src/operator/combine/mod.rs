@@ -16,17 +16,22 @@ pub use priority::merge_priority;
 pub use zip::ZipWith;
 
 use crate::operator::flatten::PREFETCH;
-use crate::operator::thread::{Local, detach, isolate};
-use crate::protocol::{Flux, Publisher, Scope};
+use crate::operator::thread::{Local, detach, isolate_within};
+use crate::plumbing::{Flux, Publisher, Scope};
 
 /// Subscribes in order. With `follows_first`, the first input is the operator's upstream, whose scheduler it keeps.
 fn subscribe_all<T: Send + 'static, P: Publisher<T>>(
     inputs: Vec<Flux<T, P>>,
     follows_first: bool,
     scope: &mut Scope<'_>,
-) -> impl Iterator<Item = Local<P::Source>> {
-    inputs.into_iter().enumerate().map(move |(index, input)| match index == 0 && follows_first {
-        true => detach(input.0, scope, PREFETCH),
-        false => isolate(input.0, scope.context(), PREFETCH),
-    })
+    mut add: impl FnMut(Local<P::Source>),
+) {
+    scope.with_stamps(|scope| {
+        for (index, input) in inputs.into_iter().enumerate() {
+            add(match index == 0 && follows_first {
+                true => detach(input.0, scope, PREFETCH),
+                false => isolate_within(input.0, scope, PREFETCH),
+            });
+        }
+    });
 }

@@ -1,10 +1,10 @@
 //! Pairs from two inputs.
 
 use super::input::Input;
-use crate::error::Error;
+use crate::error::Result;
 use crate::operator::flatten::PREFETCH;
-use crate::operator::thread::{detach, isolate};
-use crate::protocol::{Flux, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
+use crate::operator::thread::{detach, isolate_within};
+use crate::plumbing::{Consumer, Flux, Hint, Note, Operator, PollContext, Publisher, Scope, Source, Stamp, Stop};
 use pin_project::pin_project;
 use std::pin::Pin;
 use std::task::Poll;
@@ -23,8 +23,13 @@ impl<T: Send + 'static, U: Send + 'static, Q: Publisher<U>> Operator<T> for ZipW
 
     #[inline]
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
-        let left = Input::new(detach(upstream, scope, PREFETCH));
-        Zip { left, right: Input::new(isolate(self.0.0, scope.context(), PREFETCH)), has_waited: false }
+        scope.with_stamps(
+            #[inline(always)]
+            |scope| {
+                let left = Input::new(detach(upstream, scope, PREFETCH));
+                Zip { left, right: Input::new(isolate_within(self.0.0, scope, PREFETCH)), has_waited: false }
+            },
+        )
     }
 }
 
@@ -37,31 +42,64 @@ pub struct Zip<A: Source, B: Source> {
     has_waited: bool,
 }
 
+type Pair<A, B> = (<A as Source>::Item, <B as Source>::Item);
+
 impl<A: Source, B: Source> Zip<A, B> {
+    /// The stamp of the next pair, if both its items are there.
     #[inline]
-    fn is_paired(&self) -> bool {
-        self.left.has_item() && self.right.has_item()
+    fn pair(&self) -> Option<Option<Stamp>> {
+        (self.left.has_item() && self.right.has_item()).then(|| self.left.front_stamp().max(self.right.front_stamp()))
     }
 
-    fn failure(&self) -> Option<&Error> {
-        self.left.failure().or(self.right.failure())
+    /// The older of the inputs' ends, unless a pair came before it. An error does not wait for unpaired items.
+    fn end(&self) -> Option<(Option<Stamp>, Result<()>)> {
+        let ends = self.left.end().into_iter().chain(self.right.end());
+        let (stamp, end) = ends.min_by_key(|(stamp, end)| (*stamp, end.is_ok()))?;
+        self.pair().is_none_or(|pair| stamp.is_some() && stamp < pair).then_some((stamp, end))
     }
 
-    /// The end, if no further pair can come. An error does not wait for its input's unpaired items.
-    #[inline]
-    fn end(&self) -> Option<Stop> {
-        match self.failure() {
-            Some(error) => Some(Stop::Failed(error.clone())),
-            None => (self.left.is_exhausted() || self.right.is_exhausted()).then_some(Stop::Complete),
+    fn poll_end(&self, cx: PollContext<'_>) -> Poll<Result<()>> {
+        match self.end() {
+            Some((stamp, end)) if stamp.is_none_or(|stamp| cx.admit(stamp)) => Poll::Ready(end),
+            _ => Poll::Pending,
         }
     }
 
-    fn read_ahead(self: Pin<&mut Self>, turn: Turn<'_>) {
+    /// The next pair, or else the end, of inputs that are not in step.
+    #[inline(never)]
+    fn poll_queued(
+        mut self: Pin<&mut Self>,
+        cause: Option<Stamp>,
+        cx: PollContext<'_>,
+    ) -> Poll<Result<Pair<A, B>, Result<()>>> {
+        // After a yield the left input must wait for its next turn, or it would never give one up.
+        if cx.has_yielded() {
+            return cx.yield_now();
+        }
+        if self.pair().is_none() && self.end().is_none_or(|(stamp, _)| stamp.is_some()) {
+            self.as_mut().read_ahead(cx);
+        }
+        cx.set_stamp(cause);
+        if self.end().is_some() {
+            return self.poll_end(cx).map(Err);
+        }
+        if !self.pair().is_some_and(|stamp| stamp.is_none_or(|stamp| cx.admit(stamp))) {
+            return Poll::Pending;
+        }
         let this = self.project();
+        Poll::Ready(this.left.pop().zip(this.right.pop()).ok_or(Ok(())))
+    }
+
+    fn read_ahead(self: Pin<&mut Self>, cx: PollContext<'_>) {
+        let mut this = self.project();
         *this.has_waited = true;
-        turn.note_overlap();
-        this.left.read_ahead(turn);
-        this.right.read_ahead(turn);
+        cx.note_overlap();
+        this.left.as_mut().read_ahead(!this.right.has_item(), cx);
+        this.right.as_mut().read_ahead(!this.left.has_item(), cx);
+        // Another thread may have sent to the left input, and then ended the right one, since the left was read.
+        if this.right.end().is_some() {
+            this.left.read_ahead(false, cx);
+        }
     }
 }
 
@@ -69,53 +107,72 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     type Item = (A::Item, B::Item);
 
     #[inline]
-    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<Self::Item>) -> Poll<Stop> {
+    fn poll_drain(
+        mut self: Pin<&mut Self>,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<Self::Item>,
+    ) -> Poll<Stop> {
+        let cause = cx.stamp();
         loop {
             let mut this = self.as_mut().project();
-            let left = this.left.as_mut().take(turn);
-
-            if left.is_none() && this.left.is_exhausted() {
-                return Poll::Ready(self.end().unwrap_or(Stop::Complete));
-            }
-            let right = turn.aside(
-                #[inline(always)]
-                || this.right.as_mut().take(turn),
-            );
-            match (left, right) {
-                (Some(left), Some(right)) => match sink((left, right)).is_break() {
-                    true => return Poll::Ready(Stop::Paused),
-                    false => continue,
-                },
-                (left, right) => {
-                    this.left.put_back(left);
-                    this.right.put_back(right);
+            let pair = if !this.left.has_queue() && !this.right.has_queue() {
+                let left = this.left.as_mut().pop().or_else(|| this.left.as_mut().read(cx));
+                if left.is_none() && this.left.end().is_some() && cx.stamp() == cause {
+                    return self.poll_end(cx).map(Stop::from);
                 }
+                let left_stamp = cx.stamp();
+                let right = cx.aside(
+                    #[inline(always)]
+                    |cx| this.right.as_mut().pop().or_else(|| this.right.as_mut().read(cx)),
+                );
+                match (left, right) {
+                    (Some(left), Some(right)) => {
+                        if left_stamp.is_some() {
+                            cx.set_stamp(left_stamp.max(cx.stamp()));
+                        }
+                        Some((left, right))
+                    }
+                    (left, right) => {
+                        if let Some(left) = left {
+                            this.left.push(left, left_stamp);
+                        }
+                        if let Some(right) = right {
+                            this.right.push(right, cx.stamp());
+                        }
+                        None
+                    }
+                }
+            } else {
+                None
+            };
+            let pair = match pair {
+                Some(pair) => pair,
+                None => match std::task::ready!(self.as_mut().poll_queued(cause, cx)) {
+                    Ok(pair) => pair,
+                    Err(end) => return Poll::Ready(end.into()),
+                },
+            };
+            if consumer(pair).is_break() {
+                return Poll::Ready(Stop::Paused);
             }
-            if let Some(stop) = self.end() {
-                return Poll::Ready(stop);
-            }
-            // After a yield the left input must wait for its next turn, or it would never give one up.
-            if turn.budget() == 0 {
-                return turn.yield_now();
-            }
-            self.as_mut().read_ahead(turn);
-            if !self.is_paired() {
-                return self.end().map_or(Poll::Pending, Poll::Ready);
-            }
+            cx.set_stamp(cause);
         }
     }
 
-    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        if !self.has_waited {
-            let this = self.project();
-            this.left.poll_progress(turn);
-            return this.right.poll_progress(turn);
+    fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let stamp = cx.stamp();
+        let ((), notes) = cx.gather_notes(|cx| {
+            let this = self.as_mut().project();
+            if !*this.has_waited || cx.has_hint(Hint::WantsNotes) {
+                this.left.poll_progress(cx);
+                this.right.poll_progress(cx);
+            }
+        });
+        cx.pass_on(notes);
+        if (self.has_waited || notes.has(Note::Hot)) && !cx.has_hint(Hint::WantsNotes) {
+            cx.pass_on(cx.gather_notes(|cx| self.as_mut().read_ahead(cx)).1);
         }
-        self.as_mut().read_ahead(turn);
-        if self.left.is_exhausted() || self.right.is_exhausted() {
-            let this = self.project();
-            this.left.cancel();
-            this.right.cancel();
-        }
+        cx.set_stamp(stamp);
+        self.poll_end(cx)
     }
 }

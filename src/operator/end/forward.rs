@@ -2,7 +2,7 @@
 
 use crate::error::{BoxError, Error, Result};
 use crate::operator::source::{OneShot, publisher};
-use crate::protocol::{Publisher, Sink, Source, Stop, Turn, emit_last};
+use crate::plumbing::{Consumer, PollContext, Publisher, Source, Stop, complete_if, emit_last};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -29,18 +29,18 @@ struct Forward<S, K> {
 
 impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError>>> Forward<S, K> {
     /// Gives `None` once it has finished before.
-    fn pump(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<Result<Option<()>>> {
+    fn pump(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<Option<()>>> {
         let mut this = self.project();
         let Some(mut target) = this.target.as_mut().as_pin_mut() else { return Poll::Ready(Ok(None)) };
-        let cx = &mut turn.context();
+        let task_cx = &mut cx.task_context();
         while let Some(items) = this.items.as_mut().as_pin_mut() {
-            if target.as_mut().poll_ready(cx).map_err(Error::new)?.is_pending() {
-                items.poll_progress(turn);
+            if target.as_mut().poll_ready(task_cx).map_err(Error::new)?.is_pending() {
+                let _ = items.poll_progress(cx);
                 return Poll::Pending;
             }
             let mut refusal = None;
-            let polled = items.poll_drain(turn, &mut |item| {
-                match target.as_mut().start_send(item).map(|()| target.as_mut().poll_ready(cx)) {
+            let polled = items.poll_drain(cx, &mut |item| {
+                match target.as_mut().start_send(item).map(|()| target.as_mut().poll_ready(task_cx)) {
                     Ok(Poll::Ready(Ok(()))) => return Continue(()),
                     Ok(Poll::Pending) => {}
                     Ok(Poll::Ready(Err(error))) | Err(error) => refusal = Some(Error::new(error)),
@@ -49,7 +49,7 @@ impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError>>> Forward<S
             });
             refusal.map_or(Ok(()), Err)?;
             let Poll::Ready(stop) = polled else {
-                ready!(target.poll_flush(cx)).map_err(Error::new)?;
+                ready!(target.poll_flush(task_cx)).map_err(Error::new)?;
                 return Poll::Pending;
             };
             if let Some(end) = stop.into_end() {
@@ -58,7 +58,8 @@ impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError>>> Forward<S
             }
         }
         // After an error the items before it are flushed, but the sink is not closed as if all had gone well.
-        let finished = ready!(if this.failure.is_some() { target.poll_flush(cx) } else { target.poll_close(cx) });
+        let finished =
+            ready!(if this.failure.is_some() { target.poll_flush(task_cx) } else { target.poll_close(task_cx) });
         this.target.set(None);
         Poll::Ready(this.failure.take().map_or(finished.map(Some).map_err(Error::new), Err))
     }
@@ -67,14 +68,18 @@ impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError>>> Forward<S
 impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError>> + Send + 'static> Source for Forward<S, K> {
     type Item = ();
 
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<()>) -> Poll<Stop> {
-        match ready!(self.pump(turn)) {
-            Ok(done) => emit_last(done, sink),
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<()>) -> Poll<Stop> {
+        match ready!(self.pump(cx)) {
+            Ok(done) => emit_last(done, consumer),
             Err(error) => Poll::Ready(Stop::Failed(error)),
         }
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        self.project().items.as_pin_mut().into_iter().for_each(|items| items.poll_progress(turn));
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let this = self.project();
+        if let Some(items) = this.items.as_pin_mut() {
+            let _ = items.poll_progress(cx);
+        }
+        complete_if(this.target.is_none())
     }
 }

@@ -1,6 +1,6 @@
 //! The ends of a chain: where it is subscribed to and polled.
 
-mod attended;
+mod background_driven;
 mod forward;
 mod requests;
 mod stream;
@@ -10,5 +10,5 @@ mod value;
 pub use forward::forward;
 pub use requests::{Subscriber, Subscription, subscribe_with};
 pub use stream::into_stream;
-pub use subscribe::{CancelOnDrop, Disposable, report_failure, start_here, subscribe};
+pub use subscribe::{CancelOnDrop, Disposable, Unstarted, report_failure, start_here, subscribe};
 pub use value::{optional_value, required_value};

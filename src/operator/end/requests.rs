@@ -1,9 +1,9 @@
 //! A subscriber that says how many items it wants.
 
 use super::{Disposable, subscribe};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::operator::source::publisher;
-use crate::protocol::{BoxSource, Context, Publisher, Sink, Source, Stop, Turn};
+use crate::plumbing::{BoxSource, Consumer, Context, Hint, PollContext, Publisher, Source, Stop};
 use crate::sync::{AtomicBool, AtomicU64, AtomicWaker, Mutex, Ordering::*};
 use std::fmt;
 use std::ops::ControlFlow::{Break, Continue};
@@ -13,8 +13,7 @@ use std::task::{Poll, ready};
 
 /// A consumer with its own demand; see [`Flux::subscribe_with`](crate::Flux::subscribe_with).
 ///
-/// Its methods are called one at a time. The end of a stream is found by asking for another item, so it too is only
-/// signalled while some demand is outstanding.
+/// Its methods are called one at a time. Completion and errors need no demand, but they follow the items before them.
 pub trait Subscriber<T>: Send + 'static {
     /// Called first, on the subscribing thread. By default it requests everything.
     fn on_subscribe(&mut self, subscription: &Subscription) {
@@ -101,19 +100,18 @@ struct Metered<T> {
 impl<T: Send + 'static> Source for Metered<T> {
     type Item = T;
 
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let Self { upstream, subscription } = self.get_mut();
         let Demand { requested, task, .. } = &*subscription.0;
-        task.register(turn.waker());
+        task.register(cx.waker());
         while !subscription.is_cancelled() {
             if requested.load(Acquire) == 0 {
-                Pin::new(upstream).poll_progress(turn);
-                return Poll::Pending;
+                return Pin::new(upstream).poll_progress(cx.hinting(Hint::SeeksEnd)).map(Stop::from);
             }
             let mut paused = false;
-            let stop = ready!(Pin::new(&mut *upstream).poll_drain(turn, &mut |item| {
+            let stop = ready!(Pin::new(&mut *upstream).poll_drain(cx, &mut |item| {
                 let _ = requested.fetch_update(AcqRel, Acquire, |left| (left != u64::MAX).then(|| left - 1));
-                paused = sink(item).is_break();
+                paused = consumer(item).is_break();
                 if paused || requested.load(Acquire) == 0 || subscription.is_cancelled() {
                     Break(())
                 } else {
@@ -127,7 +125,7 @@ impl<T: Send + 'static> Source for Metered<T> {
         Poll::Ready(Stop::Complete)
     }
 
-    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        Pin::new(&mut self.upstream).poll_progress(turn);
+    fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        Pin::new(&mut self.upstream).poll_progress(cx)
     }
 }

@@ -1,9 +1,9 @@
 //! A subscription as a futures stream.
 
-use super::attended::Attended;
+use super::background_driven::BackgroundDriven;
 use crate::error::{Error, Result};
 use crate::operator::thread::{Local, isolate};
-use crate::protocol::{BoxSource, Publisher, Source, Stop, Tally, fill};
+use crate::plumbing::{BoxSource, FollowUp, Hint, PollState, Publisher, Source, Stop, fill};
 use crate::scheduler::blocking::root_context;
 use futures_util::stream::{FusedStream, Stream};
 use std::pin::Pin;
@@ -13,54 +13,63 @@ use std::task::{Context, Poll};
 pub fn into_stream<T: Send + 'static>(
     publisher: impl Publisher<T>,
 ) -> impl FusedStream<Item = Result<T>> + Send + Unpin {
-    let (source, attended) = match isolate(publisher, &root_context(), 0) {
+    let (source, driven) = match isolate(publisher, &root_context(), 0) {
         Local::Fused(source) => (Some(Box::pin(source)), None),
-        Local::Boxed(source) => (None, Some(Attended::new(source))),
+        Local::Boxed(source) => (None, Some(BackgroundDriven::new(source))),
     };
-    SourceStream { source, attended, budget: Tally::fresh().budget() }
+    SourceStream { source, driven, budget: PollState::fresh().budget() }
 }
 
 struct SourceStream<S: Source> {
     source: Option<Pin<Box<S>>>,
     /// Takes over from `source` once the pipeline has work in flight between items.
-    attended: Option<Attended<S::Item>>,
+    driven: Option<BackgroundDriven<S::Item>>,
     /// Carried from item to item, so that a stream that is always ready still yields.
     budget: usize,
 }
 
 impl<S: Source> SourceStream<S> {
     #[cold]
-    fn attend(&mut self) -> Option<&Attended<S::Item>> {
-        let attended = self.attended.insert(Attended::new(BoxSource::Erased(self.source.take()?)));
-        attended.note_overlap();
-        Some(attended)
+    fn attend(&mut self) -> Option<&BackgroundDriven<S::Item>> {
+        let driven = self.driven.insert(BackgroundDriven::new(BoxSource::Erased(self.source.take()?)));
+        driven.note_overlap();
+        Some(driven)
     }
 
-    #[cold]
-    fn attend_after_item(&mut self) {
-        self.attend().into_iter().for_each(Attended::step_away);
+    /// Does what the pipeline needs after an item, and has it attended to if it then has work in flight.
+    #[inline(never)]
+    fn follow_up(&mut self, follow_up: FollowUp, cx: &Context<'_>) {
+        let state = PollState::fresh();
+        if let Some(source) = self.source.as_mut().filter(|_| follow_up == FollowUp::Once) {
+            let _ = source.as_mut().poll_progress(state.context(cx.waker()).hinting(Hint::BetweenItems));
+        }
+        if (follow_up == FollowUp::WhenWoken || state.follow_up() == FollowUp::WhenWoken)
+            && let Some(driven) = self.attend()
+        {
+            driven.step_away();
+        }
     }
 
     /// Deals with a poll that brought no item.
     #[inline(never)]
     fn wait_or_end(&mut self, polled: Poll<Stop>, overlapped: bool, cx: &Context<'_>) -> Poll<Option<Error>> {
-        self.budget = Tally::fresh().budget();
+        self.budget = PollState::fresh().budget();
         if polled.is_pending() && overlapped && self.attend().is_some() {
             // The wakers handed out so far are the consumer's own; another poll replaces them.
             cx.waker().wake_by_ref();
         }
         polled.map(|stop| {
-            (self.source, self.attended) = (None, None);
+            (self.source, self.driven) = (None, None);
             stop.into_end()?.err()
         })
     }
 
     #[inline(never)]
-    fn poll_attended(&mut self, item: &mut Option<S::Item>, cx: &Context<'_>) -> Poll<Stop> {
-        let Some(attended) = &mut self.attended else { return Poll::Ready(Stop::Complete) };
-        let tally = Tally::resume(self.budget);
-        let polled = attended.poll_one(item, &tally, cx.waker());
-        self.budget = tally.budget();
+    fn poll_driven(&mut self, item: &mut Option<S::Item>, cx: &Context<'_>) -> Poll<Stop> {
+        let Some(driven) = &mut self.driven else { return Poll::Ready(Stop::Complete) };
+        let state = PollState::resume(self.budget);
+        let polled = driven.poll_one(item, &state, cx.waker());
+        self.budget = state.budget();
         polled
     }
 }
@@ -73,19 +82,19 @@ impl<S: Source> Stream for SourceStream<S> {
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
         let (polled, overlapped) = if let Some(source) = &mut this.source {
-            let (tally, mut item) = (Tally::resume(this.budget), None);
-            let polled = source.as_mut().poll_drain(tally.turn(cx.waker()), &mut fill(&mut item));
+            let (state, mut item) = (PollState::resume(this.budget), None);
+            let polled = source.as_mut().poll_drain(state.context(cx.waker()), &mut fill(&mut item));
             if let (Poll::Ready(Stop::Paused), Some(item)) = (&polled, item) {
-                this.budget = tally.budget();
-                if tally.overlapped() {
-                    this.attend_after_item();
+                this.budget = state.budget();
+                if state.follow_up() != FollowUp::Nothing {
+                    this.follow_up(state.follow_up(), cx);
                 }
                 return Poll::Ready(Some(Ok(item)));
             }
-            (polled, tally.overlapped())
+            (polled, state.follow_up() == FollowUp::WhenWoken)
         } else {
             let mut item = None;
-            match (this.poll_attended(&mut item, cx), item) {
+            match (this.poll_driven(&mut item, cx), item) {
                 (_, Some(item)) => return Poll::Ready(Some(Ok(item))),
                 (polled, None) => (polled, false),
             }
@@ -96,6 +105,6 @@ impl<S: Source> Stream for SourceStream<S> {
 
 impl<S: Source> FusedStream for SourceStream<S> {
     fn is_terminated(&self) -> bool {
-        self.source.is_none() && self.attended.is_none()
+        self.source.is_none() && self.driven.is_none()
     }
 }

@@ -1,7 +1,7 @@
 //! A subscription that runs by itself and calls back.
 
 use crate::error::{Error, Result};
-use crate::protocol::{Caller, Context, Job, Publisher, Purpose, Scope, Source, Task, Turn};
+use crate::plumbing::{Caller, Context, Home, Job, PollContext, Publisher, Purpose, Scope, Source, Task};
 use crate::scheduler;
 use crate::sync::{AtomicBool, Ordering::Relaxed};
 use futures_util::FutureExt;
@@ -61,16 +61,43 @@ pub fn subscribe<T>(
     on_end: impl FnOnce(Result<()>) + Send + 'static,
 ) -> Disposable {
     let mut scope = Scope::new(context);
-    let source = Some(publisher.subscribe(&mut scope));
-    let feeder = scope.caller().map(|caller| Task::new(Feeder(caller.clone())));
-    let task =
-        Task::new(Callbacks { source, on_next, on_end: Some(on_end), _feeder: feeder.clone().map(CancelOnDrop) });
-    match scope.home() {
-        Some(home) => home.admit(&task),
-        None => start_here(&task),
+    let source = publisher.subscribe(&mut scope);
+    Unstarted::new(source, &scope, on_next, on_end).start()
+}
+
+/// A subscription with its callbacks, which nothing polls yet.
+pub struct Unstarted {
+    pub task: Arc<Task>,
+    feeder: Option<Arc<Task>>,
+    home: Option<Arc<Home>>,
+}
+
+impl Unstarted {
+    #[inline]
+    pub fn new<S: Source>(
+        source: S,
+        scope: &Scope<'_>,
+        on_next: impl FnMut(S::Item) + Send + 'static,
+        on_end: impl FnOnce(Result<()>) + Send + 'static,
+    ) -> Self {
+        let feeder = scope.caller().map(|caller| Task::new(Feeder(caller.clone())));
+        let _feeder = feeder.clone().map(CancelOnDrop);
+        let task = Task::new(Callbacks { source: Some(source), on_next, on_end: Some(on_end), _feeder });
+        Self { task, feeder, home: scope.home().cloned() }
     }
-    feeder.iter().for_each(start_here);
-    Disposable(task)
+
+    #[inline]
+    #[track_caller]
+    pub fn start(self) -> Disposable {
+        match self.home {
+            Some(home) => home.admit(&self.task),
+            None => start_here(&self.task),
+        }
+        if let Some(feeder) = &self.feeder {
+            start_here(feeder);
+        }
+        Disposable(self.task)
+    }
 }
 
 /// Polls `task` on this thread until it has to wait, and leaves the rest to the thread's runtime.
@@ -119,17 +146,17 @@ impl<S, N, E: FnOnce(Result<()>)> Callbacks<S, N, E> {
 }
 
 impl<S: Source, N: FnMut(S::Item) + Send + 'static, E: FnOnce(Result<()>) + Send + 'static> Job for Callbacks<S, N, E> {
-    fn poll(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
+    fn poll(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<()> {
         let this = self.as_mut().project();
         let Some(source) = this.source.as_pin_mut() else { return Poll::Ready(()) };
-        let stop = ready!(source.poll_drain(turn, &mut |item| {
-            if turn.is_cancelled() {
+        let stop = ready!(source.poll_drain(cx, &mut |item| {
+            if cx.is_cancelled() {
                 return Break(());
             }
             (this.on_next)(item);
             Continue(())
         }));
-        if let Some(end) = stop.into_end().filter(|_| !turn.is_cancelled()) {
+        if let Some(end) = stop.into_end().filter(|_| !cx.is_cancelled()) {
             self.finish(end);
         }
         Poll::Ready(())
@@ -147,8 +174,8 @@ impl<S: Source, N: FnMut(S::Item) + Send + 'static, E: FnOnce(Result<()>) + Send
 struct Feeder(Arc<Caller>);
 
 impl Job for Feeder {
-    fn poll(self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
-        self.0.poll(turn);
+    fn poll(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<()> {
+        self.0.poll(cx);
         Poll::Pending
     }
 

@@ -1,8 +1,8 @@
 //! A `Mono` as a future.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::operator::thread::Seat;
-use crate::protocol::{IntoFlux, Mono, Publisher, Source, Stop, Tally};
+use crate::operator::thread::Child;
+use crate::plumbing::{IntoFlux, Mono, PollState, Publisher, Source, Stop};
 use crate::scheduler::blocking::root_context;
 use pin_project::pin_project;
 use std::ops::ControlFlow::Continue;
@@ -13,14 +13,14 @@ use std::task::{Context, Poll, ready};
 pub fn optional_value<T: Send + 'static>(
     mono: Mono<T, impl Publisher<T>>,
 ) -> impl Future<Output = Result<Option<T>>> + Send {
-    Value { recipe: Some(mono.into_flux().0), seat: Seat::vacant(), finish: Ok }
+    Value { recipe: Some(mono.into_flux().0), child: Child::vacant(), finish: Ok }
 }
 
 #[inline]
 pub fn required_value<T: Send + 'static>(mono: Mono<T, impl Publisher<T>>) -> impl Future<Output = Result<T>> + Send {
     Value {
         recipe: Some(mono.into_flux().0),
-        seat: Seat::vacant(),
+        child: Child::vacant(),
         finish: |value: Option<T>| value.ok_or_else(no_value),
     }
 }
@@ -30,7 +30,7 @@ pub fn required_value<T: Send + 'static>(mono: Mono<T, impl Publisher<T>>) -> im
 struct Value<P, S: Source, F> {
     recipe: Option<P>,
     #[pin]
-    seat: Seat<S>,
+    child: Child<S>,
     finish: F,
 }
 
@@ -41,15 +41,15 @@ impl<R, S: Source, P: Publisher<S::Item, Source = S>, F: Fn(Option<S::Item>) -> 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<R>> {
         let (mut this, mut value) = (self.project(), None);
         if let Some(recipe) = this.recipe.take() {
-            this.seat.as_mut().subscribe(recipe, &root_context(), 0);
+            this.child.as_mut().subscribe(recipe, &root_context(), 0);
         }
         // A settled `Mono` completes in the same poll in which it gives its value.
-        let polled = this.seat.as_mut().drain(Tally::fresh().turn(cx.waker()), &mut |item| {
+        let polled = this.child.as_mut().drain(PollState::fresh().context(cx.waker()), &mut |item| {
             value = Some(item);
             Continue(())
         });
         if let Stop::Failed(error) = ready!(polled.expect("a future is not polled after it is ready")) {
-            this.seat.set(Seat::vacant());
+            this.child.set(Child::vacant());
             return Poll::Ready(Err(error));
         }
         Poll::Ready((this.finish)(value))

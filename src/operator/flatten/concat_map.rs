@@ -1,8 +1,9 @@
 //! One inner at a time.
 
 use super::Mapper;
-use crate::operator::thread::Seat;
-use crate::protocol::{Context, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
+use crate::error::Result;
+use crate::operator::thread::Child;
+use crate::plumbing::{Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Source, Stop};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -18,14 +19,14 @@ impl<T: Send + 'static, M: Mapper<T>> Operator<T> for ConcatMap<M> {
     #[inline]
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let context = scope.context().clone();
-        ConcatMapSource { inner: Seat::vacant(), upstream: upstream.subscribe(scope), mapper: self.0, context }
+        ConcatMapSource { inner: Child::vacant(), upstream: upstream.subscribe(scope), mapper: self.0, context }
     }
 }
 
 #[pin_project(!Unpin)]
 pub struct ConcatMapSource<S, M, I: Source> {
     #[pin]
-    inner: Seat<I>,
+    inner: Child<I>,
     #[pin]
     upstream: S,
     mapper: M,
@@ -36,43 +37,55 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I, Out = I::Item>> Source 
     type Item = I::Item;
 
     #[inline]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<I::Item>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<I::Item>) -> Poll<Stop> {
         let mut this = self.project();
-        let mut interruption = drain_inner(this.inner.as_mut(), turn, sink);
+        let mut interruption = drain_inner(this.inner.as_mut(), cx, consumer);
         if interruption.is_none() {
-            let mut start = start_each(this.inner, this.mapper, this.context, turn, sink, &mut interruption);
-            let polled = this.upstream.as_mut().poll_drain(turn, &mut start);
+            let mut start = start_each(this.inner, this.mapper, this.context, cx, consumer, &mut interruption);
+            let polled = this.upstream.as_mut().poll_drain(cx, &mut start);
             drop(start);
             if interruption.is_none() {
                 return polled;
             }
         }
         interruption.filter(Poll::is_ready).unwrap_or_else(|| {
-            turn.aside(|| this.upstream.poll_progress(turn));
+            // What follows a wait no longer counts as having come with the upstream's item.
+            let stamp = cx.stamp().filter(|_| cx.has_yielded());
+            let _ = cx.aside(|cx| this.upstream.poll_progress(cx.without(Hint::MakesRoom)));
+            cx.set_stamp(stamp);
             Poll::Pending
         })
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        let this = self.project();
-        this.inner.poll_progress(turn);
-        this.upstream.poll_progress(turn);
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let mut this = self.project();
+        let inner = this.inner.as_mut().poll_progress(cx);
+        match inner {
+            Poll::Ready(Ok(())) => this.inner.set(Child::vacant()),
+            Poll::Ready(Err(_)) => return inner,
+            Poll::Pending => {}
+        }
+        if this.inner.is_vacant() {
+            return this.upstream.poll_progress(cx);
+        }
+        let _ = cx.keeping_stamp(|| this.upstream.poll_progress(cx.without(Hint::MakesRoom)));
+        Poll::Pending
     }
 }
 
 #[inline]
 fn start_each<T, M: Mapper<T>>(
-    mut inner: Pin<&mut Seat<M::Inner>>,
+    mut inner: Pin<&mut Child<M::Inner>>,
     mapper: &mut M,
     context: &Context,
-    turn: Turn<'_>,
-    sink: &mut impl Sink<M::Out>,
+    cx: PollContext<'_>,
+    consumer: &mut impl Consumer<M::Out>,
     interruption: &mut Option<Poll<Stop>>,
-) -> impl Sink<T> {
+) -> impl Consumer<T> {
     #[inline(always)]
     move |item| {
         mapper.start(item, context, 0, inner.as_mut());
-        match drain_inner(inner.as_mut(), turn, sink) {
+        match drain_inner(inner.as_mut(), cx, consumer) {
             None => Continue(()),
             stopped => {
                 *interruption = stopped;
@@ -85,9 +98,9 @@ fn start_each<T, M: Mapper<T>>(
 /// `None` once there is no inner left to drain.
 #[inline(always)]
 fn drain_inner<I: Source>(
-    inner: Pin<&mut Seat<I>>,
-    turn: Turn<'_>,
-    sink: &mut impl Sink<I::Item>,
+    inner: Pin<&mut Child<I>>,
+    cx: PollContext<'_>,
+    consumer: &mut impl Consumer<I::Item>,
 ) -> Option<Poll<Stop>> {
-    inner.drain(turn, sink).filter(|polled| !matches!(polled, Poll::Ready(Stop::Complete)))
+    inner.drain(cx, consumer).filter(|polled| !matches!(polled, Poll::Ready(Stop::Complete)))
 }

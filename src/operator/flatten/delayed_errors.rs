@@ -6,22 +6,25 @@ use crate::error::{Error, Result};
 use crate::operator::step::transform::results;
 use crate::operator::step::{Flow, gate};
 use crate::operator::thread::Local;
-use crate::protocol::{BoxSource, IntoFlux, Operator, Publisher, Scope, Shareable, Signal};
+use crate::plumbing::{BoxSource, IntoFlux, Operator, Publisher, Scope, Shareable, Signal};
+
+/// Further errors are only counted, so that a stream that never ends does not collect them for ever.
+const KEPT_ERRORS: usize = 1000;
 
 /// Takes errors that come as items out of the stream, and fails with them at its end.
 pub fn delay_errors<T: Send + 'static>() -> impl Operator<Result<T>, Out = T> {
     gate(|_| {
-        let mut errors = Vec::new();
-        move |signal| match signal {
-            Signal::Next(Ok(item)) => Flow::Emit(item),
-            Signal::Next(Err(error)) => {
-                errors.push(error);
-                Flow::Skip
-            }
-            end => {
-                errors.extend(if let Signal::Error(error) = end { Some(error) } else { None });
-                Flow::End(Error::all_of(std::mem::take(&mut errors)))
-            }
+        let (mut errors, mut count) = (Vec::new(), 0);
+        move |signal| {
+            let (error, is_end) = match signal {
+                Signal::Next(Ok(item)) => return Flow::Emit(item),
+                Signal::Next(Err(error)) => (Some(error), false),
+                Signal::Error(error) => (Some(error), true),
+                Signal::Complete => (None, true),
+            };
+            count += usize::from(error.is_some());
+            errors.extend(error.filter(|_| count <= KEPT_ERRORS));
+            if is_end { Flow::End(Error::first_of(std::mem::take(&mut errors), count)) } else { Flow::Skip }
         }
     })
 }

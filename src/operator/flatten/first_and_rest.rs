@@ -1,8 +1,9 @@
 //! A stream split after its first signal, for `switch_on_first`.
 
+use crate::error::Result;
 use crate::operator::source::{one_shot, publisher};
 use crate::operator::thread::{KeptStart, detach_lasting};
-use crate::protocol::{BoxSource, Flux, Signal, Sink, Source, Stop, Turn, emit_last};
+use crate::plumbing::{BoxSource, Consumer, Flux, PollContext, Signal, Source, Stop, emit_last};
 use crate::sync::Mutex;
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
@@ -27,9 +28,13 @@ struct FirstAndRest<T> {
 impl<T: Send + 'static> Source for FirstAndRest<T> {
     type Item = (Signal<T>, Flux<T>);
 
-    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<Self::Item>) -> Poll<Stop> {
+    fn poll_drain(
+        mut self: Pin<&mut Self>,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<Self::Item>,
+    ) -> Poll<Stop> {
         let Some(source) = &mut self.first else { return Poll::Ready(Stop::Complete) };
-        let first = Signal::of_next(ready!(Pin::new(source).poll_next(turn)));
+        let first = Signal::of_next(ready!(Pin::new(source).poll_next(cx)));
         let rest = self.first.take().filter(|_| matches!(first, Signal::Next(_))).unwrap_or(BoxSource::Ready(None));
         let rest = Arc::new(Mutex::new(rest));
         self.rest = Arc::downgrade(&rest);
@@ -38,11 +43,17 @@ impl<T: Send + 'static> Source for FirstAndRest<T> {
             start.adopt();
             std::mem::replace(&mut *rest.lock(), BoxSource::Ready(None))
         };
-        emit_last(Some((first, Flux::new(one_shot(rest, claim)).boxed())), sink)
+        emit_last(Some((first, Flux::new(one_shot(rest, claim)).boxed())), consumer)
     }
 
-    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        self.first.iter_mut().for_each(|source| Pin::new(source).poll_progress(turn));
-        self.rest.upgrade().into_iter().for_each(|rest| Pin::new(&mut *rest.lock()).poll_progress(turn));
+    fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        if let Some(source) = &mut self.first {
+            let _ = Pin::new(source).poll_progress(cx);
+            return Poll::Pending;
+        }
+        match self.rest.upgrade() {
+            Some(rest) => Pin::new(&mut *rest.lock()).poll_progress(cx).map(|_| Ok(())),
+            None => Poll::Ready(Ok(())),
+        }
     }
 }

@@ -2,18 +2,39 @@
 
 use super::inners::{Halt, Inners};
 use super::{Mapper, PREFETCH};
-use crate::error::Error;
-use crate::operator::thread::Local;
-use crate::protocol::{Context, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
+use crate::error::Result;
+use crate::operator::inputs::{MAIN, Next, WakeQueue};
+use crate::operator::thread::{Child, Local};
+use crate::plumbing::{
+    Consumer, Context, Hint, Horizon, Note, Notes, Operator, PollContext, Publisher, Scope, Source, Stamp, Stop,
+    complete_if,
+};
 use pin_project::pin_project;
-use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
-use std::task::Poll;
+use std::task::{Poll, Waker};
+use tokio::task::coop::has_budget_remaining;
 
 #[derive(Clone)]
 pub struct FlatMap<M, const ORDERED: bool> {
-    pub mapper: M,
-    pub concurrency: usize,
+    mapper: M,
+    concurrency: usize,
+    /// Whether the limit is only a default, which rises for a group that would otherwise never be read.
+    makes_room_for_groups: bool,
+}
+
+impl<M, const ORDERED: bool> FlatMap<M, ORDERED> {
+    /// How many inners `flat_map` runs at once.
+    const DEFAULT_CONCURRENCY: usize = 256;
+
+    #[inline]
+    pub fn new(mapper: M, concurrency: usize) -> Self {
+        Self { mapper, concurrency, makes_room_for_groups: false }
+    }
+
+    #[inline]
+    pub fn with_default_concurrency(mapper: M) -> Self {
+        Self { mapper, concurrency: Self::DEFAULT_CONCURRENCY, makes_room_for_groups: true }
+    }
 }
 
 impl<T: Send + 'static, M: Mapper<T>, const ORDERED: bool> Operator<T> for FlatMap<M, ORDERED> {
@@ -28,111 +49,300 @@ impl<T: Send + 'static, M: Mapper<T>, const ORDERED: bool> Operator<T> for FlatM
 
 #[pin_project(!Unpin)]
 pub struct FlatMapSource<S, M, I: Source, const ORDERED: bool> {
-    inners: Inners<I, ORDERED>,
+    wakes: WakeQueue,
+    #[pin]
+    state: State<S, M, I, ORDERED>,
+}
+
+#[pin_project(!Unpin)]
+struct State<S, M, I: Source, const ORDERED: bool> {
+    /// Boxed, since a subscription is moved several times before it runs.
+    inners: Box<Inners<I, ORDERED>>,
     #[pin]
     upstream: Option<S>,
+    upstream_waker: Waker,
     settings: FlatMap<M, ORDERED>,
     context: Context,
-    /// The upstream and the woken inners take turns, across polls too, so that neither starves the other.
-    upstream_is_next: bool,
-    demanded: bool,
-    /// Follows the buffered items.
-    failure: Option<Error>,
+    is_demanded: bool,
 }
 
 impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> FlatMapSource<S, M, I, ORDERED> {
     #[inline]
     pub fn new(upstream: Option<S>, settings: FlatMap<M, ORDERED>, context: &Context) -> Self {
-        let (inners, context) = (Inners::new(), context.clone());
-        Self { inners, upstream, settings, context, upstream_is_next: true, demanded: false, failure: None }
+        let (mut inners, wakes, context) = (Box::new(Inners::new()), WakeQueue::default(), context.with_stamps());
+        inners.queue.push_if(upstream.is_some(), MAIN);
+        inners.queue.attend_ready_later();
+        let upstream_waker = wakes.waker(MAIN);
+        Self { wakes, state: State { inners, upstream, upstream_waker, settings, context, is_demanded: false } }
     }
 
     /// Adds an inner that is already subscribed to.
     pub fn enqueue(&mut self, inner: Local<I>) {
-        self.inners.enqueue(inner);
+        let inners = &mut self.state.inners;
+        let index = inners.vacancy(&self.wakes);
+        inners.slots[index].child.set(Child::holding(inner));
+        inners.occupy(index);
+        inners.queue.push(index);
     }
+}
 
-    /// Polls until everything waits or has ended.
+impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> State<S, M, I, ORDERED> {
+    /// Gives the inputs their turns, until all wait.
     #[inline]
-    fn advance<const EMIT: bool>(
+    fn take_turns(
         mut self: Pin<&mut Self>,
-        turn: Turn<'_>,
-        sink: &mut impl Sink<I::Item>,
-    ) -> ControlFlow<Halt> {
+        wakes: &WakeQueue,
+        outer: PollContext<'_>,
+        consumer: &mut impl Consumer<I::Item>,
+    ) -> Halt {
+        let horizon = outer.nested_horizon(Some(wakes.is_woken()), true);
         loop {
-            self.as_mut().project().inners.poll_runnable::<EMIT>(turn, sink)?;
-            let pulled = self.upstream_is_next;
-            if pulled {
-                self.as_mut().pull::<EMIT>(turn, sink)?;
-            }
             let this = self.as_mut().project();
-            *this.upstream_is_next = true;
-            if !this.inners.collect_woken(turn) && pulled {
-                return Continue(());
+            let queue = &mut this.inners.queue;
+            queue.collect(wakes, false);
+            let index = match queue.pop_unordered().map_or_else(|| queue.next(Some(outer)), Next::Input) {
+                Next::Input(index) => index,
+                Next::Own => return Halt::Failed,
+                Next::Idle | Next::Held if wakes.park(outer.waker()) => return Halt::Idle,
+                Next::Idle | Next::Held => continue,
+            };
+            let cx = queue.context(outer, &horizon);
+            if queue.is_ordered() {
+                horizon.limit.set(queue.limit());
+                cx.set_stamp(queue.cause(index));
+            }
+            let halt = match index {
+                MAIN => self.as_mut().start_inners(wakes, &horizon, cx, consumer),
+                index => this.inners.drain(index, &horizon, cx, consumer),
+            };
+            cx.spend(1);
+            if let Some(halt) = halt.or((cx.budget() == 0).then_some(Halt::Yielded)) {
+                return halt;
             }
         }
     }
 
-    /// Starts inners while there is room.
+    /// The upstream's turn.
     #[inline]
-    fn pull<const EMIT: bool>(
-        self: Pin<&mut Self>,
-        turn: Turn<'_>,
-        sink: &mut impl Sink<I::Item>,
-    ) -> ControlFlow<Halt> {
-        let mut this = self.project();
-        let Some(mut upstream) = this.upstream.as_mut().as_pin_mut() else { return Continue(()) };
-        let (FlatMap { mapper, concurrency }, context) = (this.settings, &*this.context);
-        let (mut waiting, mut ended, mut failure) = (false, false, None);
-        let flow = this.inners.start_up_to::<EMIT>(
-            *concurrency,
-            #[inline(always)]
-            |seat| {
-                match upstream.as_mut().poll_next(turn) {
-                    Poll::Ready(Some(Ok(item))) => {
-                        mapper.start(item, context, PREFETCH, seat);
-                        return true;
+    fn start_inners(
+        mut self: Pin<&mut Self>,
+        wakes: &WakeQueue,
+        horizon: &Horizon<'_>,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<I::Item>,
+    ) -> Option<Halt> {
+        let mut this = self.as_mut().project();
+        let (inners, FlatMap { mapper, concurrency, makes_room_for_groups }) = (&mut **this.inners, this.settings);
+        let Some(mut upstream) = this.upstream.as_mut().as_pin_mut().filter(|_| inners.failure.is_none()) else {
+            inners.queue.forget(MAIN);
+            self.cancel_upstream(cx);
+            return None;
+        };
+        if inners.queue.current().is_none() {
+            inners.queue.begin(MAIN, None);
+        }
+        let upstream_cx = cx.with_waker(this.upstream_waker);
+        let polled = 'starting: loop {
+            if inners.occupied >= *concurrency {
+                inners.upstream_needs_room = true;
+                break upstream.poll_progress(upstream_cx.hinting_if(*makes_room_for_groups, Hint::MakesRoom));
+            }
+            let index = inners.vacancy(wakes);
+            let emits_at_once = inners.has_no_head() && !inners.queue.is_ordered();
+            let slot = &mut inners.slots[index];
+            let (mut child, inner_cx) = (slot.child.as_mut(), cx.with_waker(&slot.waker));
+            // An inner that completes at once leaves its slot to the next, without any bookkeeping.
+            let polled = loop {
+                match upstream.as_mut().poll_next(upstream_cx) {
+                    Poll::Ready(Some(Ok(item))) => mapper.start(item, this.context, PREFETCH, child.as_mut()),
+                    Poll::Ready(Some(Err(error))) => break 'starting Poll::Ready(Err(error)),
+                    Poll::Ready(None) => break 'starting Poll::Ready(Ok(())),
+                    Poll::Pending => break 'starting Poll::Pending,
+                }
+                if !emits_at_once {
+                    break None;
+                }
+                match child.as_mut().drain(inner_cx, consumer) {
+                    Some(Poll::Ready(Stop::Complete)) => {}
+                    polled => break polled,
+                }
+            };
+            inners.occupy(index);
+            match polled {
+                Some(polled) => {
+                    let halt = inners.follow_up(index, polled, cx.budget(), horizon, cx);
+                    if inners.queue.current() != Some(MAIN) {
+                        return halt;
                     }
-                    Poll::Ready(Some(Err(error))) => failure = Some(error),
-                    Poll::Ready(None) => ended = true,
-                    Poll::Pending => waiting = true,
                 }
-                false
-            },
-            turn,
-            sink,
-        );
-        match failure.map_or(flow, |error| Break(Halt::Failed(error))) {
-            Break(Halt::Yielded) => {}
-            Continue(()) if waiting && turn.budget() == 0 => {}
-            Break(halt) => return Break(halt),
-            Continue(()) => {
-                if ended {
-                    this.upstream.set(None);
-                } else if !waiting {
-                    upstream.poll_progress(turn);
+                None if inners.queue.is_ordered() => {
+                    inners.learn(MAIN, horizon.take().1);
+                    inners.queue.has_more(MAIN, cx.stamp(), 1);
+                    inners.queue.push_first(index, inners.queue.cause(MAIN));
+                    return None;
                 }
-                return Continue(());
+                None => inners.read_ahead(index, true, cx),
             }
+            if inners.failure.is_some() {
+                return None;
+            }
+        };
+        let (report, notes) = horizon.take();
+        let has_yielded = polled.is_pending() && (cx.has_yielded() || !has_budget_remaining());
+        match has_yielded {
+            true => inners.queue.has_more(MAIN, cx.stamp(), 1),
+            false => inners.queue.waits(MAIN, report),
         }
-        *this.upstream_is_next = false;
-        Break(Halt::Yielded)
+        self.after_upstream(polled, notes, cx.stamp(), true);
+        has_yielded.then_some(Halt::Yielded)
     }
 
-    /// Deals with a halt, and tells whether the consumer paused.
-    #[inline]
-    fn halt(self: Pin<&mut Self>, halt: Halt, turn: Turn<'_>) -> bool {
+    fn after_upstream(self: Pin<&mut Self>, polled: Poll<Result<()>>, notes: Notes, stamp: Option<Stamp>, asked: bool) {
         let mut this = self.project();
-        match halt {
-            Halt::Paused => return true,
-            Halt::Yielded => _ = turn.yield_now::<()>(),
-            Halt::Failed(error) => {
-                this.upstream.set(None);
-                this.inners.cancel();
-                *this.failure = Some(error);
+        this.inners.learn(MAIN, notes);
+        this.inners.are_failing_groups |= notes.has(Note::GroupsFail);
+        if notes.has(Note::GroupWaits) && this.inners.upstream_needs_room {
+            this.settings.concurrency += 1;
+            this.inners.make_room();
+        }
+        if let Poll::Ready(end) = polled {
+            this.upstream.set(None);
+            this.inners.on_upstream_end(end, stamp, asked);
+        }
+    }
+
+    /// Lets the woken inputs go before one that never waits, if that is due. A consumer that `is_busy` takes so few items
+    /// that no source of unknown length may keep the others waiting.
+    fn share_turns(self: Pin<&mut Self>, wakes: &WakeQueue, is_busy: bool, cx: PollContext<'_>) {
+        let inners = self.project().inners;
+        if !is_busy {
+            inners.queue.collect(wakes, false);
+            // The upstream emits nothing itself, so it loses nothing by going last.
+            if inners.queue.cause(MAIN).is_none() && inners.queue.has_turn(MAIN) {
+                inners.queue.defer(MAIN);
             }
         }
-        false
+        if let Some(index) = inners.queue.contested().filter(|&index| index != MAIN)
+            && (!is_busy || inners.is_full(index))
+        {
+            let notes = inners.inspect(index, cx);
+            let is_unbounded = notes.has(Note::Unbounded) || notes.has(Note::Backlog);
+            if inners.queue.must_give_way(notes, false) || is_busy && is_unbounded {
+                inners.queue.defer(index);
+            }
+        }
+    }
+
+    /// Starts inners and reads ahead from them while the consumer is busy.
+    fn read_ahead(mut self: Pin<&mut Self>, wakes: &WakeQueue, outer: PollContext<'_>) {
+        loop {
+            let this = self.as_mut().project();
+            let cx = outer.hinting_if(this.inners.queue.is_hot(), Hint::NeedsStamps);
+            if cx.budget() == 0 || !has_budget_remaining() {
+                let _ = outer.yield_now::<()>();
+                return;
+            }
+            match this.inners.queue.next_unattended() {
+                Some(MAIN) => self.as_mut().start_inners_ahead(wakes, cx),
+                Some(index) => this.inners.read_ahead(index, *this.is_demanded, cx),
+                None if wakes.park(outer.waker()) => return,
+                None => this.inners.queue.collect_unattended(wakes),
+            }
+            cx.spend(1);
+        }
+    }
+
+    fn start_inners_ahead(mut self: Pin<&mut Self>, wakes: &WakeQueue, cx: PollContext<'_>) {
+        let mut this = self.as_mut().project();
+        let (inners, FlatMap { mapper, concurrency, makes_room_for_groups }) = (&mut **this.inners, this.settings);
+        let may_read = *this.is_demanded || inners.queue.is_input_hot(MAIN);
+        let mut cause = inners.queue.cause(MAIN);
+        let (polled, notes) = cx.with_waker(this.upstream_waker).gather_notes(|upstream_cx| {
+            while let Some(upstream) = this.upstream.as_mut().as_pin_mut().filter(|_| inners.failure.is_none()) {
+                cx.set_stamp(cause);
+                inners.upstream_needs_room = inners.occupied >= *concurrency;
+                if inners.upstream_needs_room || !may_read {
+                    let makes_room = inners.upstream_needs_room && *makes_room_for_groups;
+                    return upstream.poll_progress(upstream_cx.hinting_if(makes_room, Hint::MakesRoom));
+                }
+                let item = match upstream.poll_next(upstream_cx) {
+                    Poll::Ready(Some(Ok(item))) => item,
+                    Poll::Ready(end) => return Poll::Ready(end.transpose().map(drop)),
+                    Poll::Pending => {
+                        cause.take_if(|_| !cx.has_yielded());
+                        return Poll::Pending;
+                    }
+                };
+                cause = cx.stamp().filter(|stamp| !stamp.is_timer());
+                let index = inners.vacancy(wakes);
+                mapper.start(item, this.context, PREFETCH, inners.slots[index].child.as_mut());
+                inners.occupy(index);
+                inners.queue.set_cause(index, cause);
+                inners.queue.push_if(!*this.is_demanded, index);
+                inners.read_ahead(index, *this.is_demanded, cx);
+            }
+            Poll::Pending
+        });
+        inners.queue.set_cause(MAIN, cause);
+        if !may_read && notes.has(Note::Hot) {
+            inners.queue.attend_later(MAIN);
+        }
+        // It may have more than it was read for, and is polled again when the consumer is back.
+        inners.queue.push_if(inners.queue.is_ordered() || cx.has_yielded(), MAIN);
+        self.as_mut().after_upstream(polled, notes, cx.stamp(), false);
+        if self.inners.failure.is_some() {
+            self.cancel_upstream(cx);
+        }
+    }
+
+    /// After an error.
+    fn cancel_upstream(self: Pin<&mut Self>, cx: PollContext<'_>) {
+        let mut this = self.project();
+        if let Some(upstream) = this.upstream.as_mut().as_pin_mut() {
+            let notes = cx.with_waker(this.upstream_waker).inspect(|cx| upstream.poll_progress(cx));
+            this.inners.are_failing_groups |= notes.has(Note::GroupsFail);
+            this.upstream.set(None);
+        }
+    }
+
+    /// Once all from before the error has come out.
+    #[cold]
+    fn poll_failure(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        self.as_mut().cancel_upstream(cx);
+        let this = self.project();
+        let stamp = this.inners.queue.own.take();
+        match this.inners.retain_failing(cx) {
+            true => Poll::Pending,
+            false => {
+                cx.set_stamp(stamp.filter(|_| this.inners.queue.is_hot()));
+                Poll::Ready(this.inners.failure.clone().map_or(Ok(()), Err))
+            }
+        }
+    }
+
+    #[inline]
+    fn poll_completion(&self, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let is_over = self.upstream.is_none() && self.inners.occupied == 0 && self.inners.failure.is_none();
+        complete_if(is_over && self.inners.completed_at.is_none_or(|stamp| cx.admit(stamp)))
+    }
+
+    #[inline]
+    fn follow_hints(self: Pin<&mut Self>, cx: PollContext<'_>) {
+        let inners = self.project().inners;
+        if cx.has_hint(Hint::NeedsStamps) && inners.queue.turn_hot() {
+            inners.on_first_hot_source();
+        }
+    }
+
+    /// Tells whoever polls this operator what it must know of the inputs.
+    #[inline]
+    fn leave_notes(&self, cx: PollContext<'_>) {
+        if self.inners.queue.has_hot_input() {
+            cx.note(Note::Hot);
+        }
+        if self.inners.occupied > 0 {
+            cx.note_overlap();
+        }
     }
 }
 
@@ -142,37 +352,54 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
     type Item = I::Item;
 
     #[inline]
-    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<I::Item>) -> Poll<Stop> {
-        *self.as_mut().project().demanded = true;
-        loop {
-            let this = self.as_mut().project();
-            if this.inners.flush(turn, sink).is_break() {
-                return Poll::Ready(Stop::Paused);
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<I::Item>) -> Poll<Stop> {
+        let this = self.project();
+        let (wakes, mut state) = (&*this.wakes, this.state);
+        if !std::mem::replace(state.as_mut().project().is_demanded, true) {
+            state.as_mut().project().inners.queue.attend_ready_later();
+        }
+        state.as_mut().follow_hints(cx);
+        let halt = loop {
+            match state.as_mut().take_turns(wakes, cx, consumer) {
+                Halt::Failed if state.as_mut().poll_failure(cx).is_pending() => {}
+                halt => break halt,
             }
-            if let Some(error) = this.failure.take() {
-                return Poll::Ready(Stop::Failed(error));
+        };
+        state.leave_notes(cx);
+        match halt {
+            Halt::Paused => Poll::Ready(Stop::Paused),
+            Halt::Yielded => {
+                state.share_turns(wakes, false, cx);
+                cx.yield_now()
             }
-            let Break(halt) = self.as_mut().advance::<true>(turn, sink) else {
-                let ended = self.upstream.is_none() && self.inners.len() == 0;
-                return if ended { Poll::Ready(Stop::Complete) } else { Poll::Pending };
-            };
-            if self.as_mut().halt(halt, turn) {
-                return Poll::Ready(Stop::Paused);
+            Halt::Idle if state.inners.failure.is_none() || state.inners.queue.own.is_some() => {
+                state.poll_completion(cx).map(Stop::from)
             }
-            if self.failure.is_none() {
-                return Poll::Pending;
-            }
+            Halt::Idle | Halt::Failed => state.poll_failure(cx).map(Stop::from),
         }
     }
 
-    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        if !self.demanded {
-            return self.project().upstream.as_pin_mut().into_iter().for_each(|upstream| upstream.poll_progress(turn));
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let this = self.project();
+        let (wakes, mut state, stamp, cx) = (&*this.wakes, this.state, cx.stamp(), cx.without(Hint::MakesRoom));
+        state.as_mut().follow_hints(cx);
+        if cx.has_hint(Hint::WantsNotes) {
+            let this = state.as_mut().project();
+            let upstream_cx = cx.with_waker(this.upstream_waker);
+            cx.pass_on(upstream_cx.inspect(|cx| this.upstream.as_pin_mut().map(|upstream| upstream.poll_progress(cx))));
+            (0..this.inners.slots.len()).for_each(|index| cx.pass_on(this.inners.inspect(index, cx)));
+        } else {
+            state.as_mut().read_ahead(wakes, cx);
+            if !cx.has_hint(Hint::BetweenItems) {
+                state.as_mut().share_turns(wakes, true, cx);
+            }
         }
-        if self.failure.is_none()
-            && let Break(halt) = self.as_mut().advance::<false>(turn, &mut |_| unreachable!("nothing is emitted"))
-        {
-            self.halt(halt, turn);
+        state.leave_notes(cx);
+        cx.set_stamp(stamp);
+        match state.inners.queue.own {
+            _ if state.inners.failure.is_none() => state.poll_completion(cx),
+            failed_at if state.inners.has_items() || failed_at.is_some_and(|stamp| !cx.admit(stamp)) => Poll::Pending,
+            _ => state.poll_failure(cx),
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use super::ConcatMap;
 use super::mapper::Sources;
-use crate::protocol::{IntoFlux, Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn, emit_last};
+use crate::error::Result;
+use crate::plumbing::{
+    Consumer, IntoFlux, Operator, PollContext, Publisher, Scope, Shareable, Source, Stop, complete_if, emit_last,
+};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -50,11 +53,11 @@ impl<S: Source, T: Send + 'static, D: Fn(Option<S::Item>) -> Option<bool> + Send
     type Item = T;
 
     #[inline(always)]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let mut this = self.project();
         let Some(judge) = this.judge.as_mut().as_pin_mut() else { return Poll::Ready(Stop::Complete) };
         let mut verdict = None;
-        let stop = ready!(judge.poll_drain(turn, &mut |answer| {
+        let stop = ready!(judge.poll_drain(cx, &mut |answer| {
             verdict = (this.decide)(Some(answer));
             if verdict.is_some() { Break(()) } else { Continue(()) }
         }));
@@ -63,10 +66,14 @@ impl<S: Source, T: Send + 'static, D: Fn(Option<S::Item>) -> Option<bool> + Send
         }
         this.judge.set(None);
         let passes = verdict.or_else(|| (this.decide)(None)) == Some(true);
-        emit_last(this.item.take().filter(|_| passes), sink)
+        emit_last(this.item.take().filter(|_| passes), consumer)
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        self.project().judge.as_pin_mut().into_iter().for_each(|judge| judge.poll_progress(turn));
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let this = self.project();
+        match this.judge.as_pin_mut().map(|judge| judge.poll_progress(cx)) {
+            Some(Poll::Ready(Err(error))) => Poll::Ready(Err(error)),
+            judged => complete_if(judged.is_none()),
+        }
     }
 }

@@ -1,328 +1,426 @@
-//! The running inners of a `flat_map` or a `merge`, and the items read ahead from them.
+//! The running inners of a `flat_map` or a `merge`, and the signals read ahead from them.
 
 use super::PREFETCH;
-use super::wake_set::{Indices, WakeSet};
-use crate::error::Error;
-use crate::operator::thread::{Local, Seat};
-use crate::protocol::{Sink, Source, Stop, Turn};
+use crate::error::{Error, Result};
+use crate::operator::inputs::{InputQueue, MAIN, WakeQueue};
+use crate::operator::thread::Child;
+use crate::plumbing::{Consumer, Hint, Horizon, Note, Notes, Origin, PollContext, SignalQueue, Source, Stamp, Stop};
 use std::collections::VecDeque;
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::task::{Poll, Waker};
+use tokio::task::coop::has_budget_remaining;
 
-/// How many whole turns an inner that never waits may take before the others get one. Until then, synchronous inners
-/// come out one after the other, as in Reactor.
-const TURNS_IN_A_ROW: u8 = 8;
+/// With `ORDERED`, items come out in the order in which their inners started.
+pub struct Inners<I: Source, const ORDERED: bool> {
+    /// Reused with their boxes and wakers, so that a steady stream of inners allocates nothing.
+    pub slots: Vec<Slot<I>>,
+    free: Vec<usize>,
+    /// The inners that are running or have items left.
+    pub occupied: usize,
+    /// If `ORDERED`, the occupied slots.
+    order: VecDeque<usize>,
+    pub queue: InputQueue,
+    /// Whether the upstream is to be queued when a slot is freed.
+    pub upstream_needs_room: bool,
+    /// The latest stamp that any input has completed with.
+    pub completed_at: Option<Stamp>,
+    /// The first error. Its stamp is the queue's own, so the signals from before it come out first.
+    pub failure: Option<Error>,
+    /// Whether the inners were made of the windows or groups of a stream that has failed.
+    pub are_failing_groups: bool,
+}
 
-/// An inner whose buffer was full is read again when this many items are left in it, as in Reactor.
-const REFILL_AT: usize = PREFETCH / 4;
+pub struct Slot<I: Source> {
+    pub child: Pin<Box<Child<I>>>,
+    pub waker: Waker,
+    ahead: SignalQueue<I::Item>,
+    has_waited: bool,
+}
 
 /// Why the inners cannot be polled further just now.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Halt {
     Paused,
     Yielded,
-    Failed(Error),
-}
-
-/// With `ORDERED`, items come out in the order in which their inners started.
-///
-/// The methods take `EMIT`: whether the consumer is asking, or the items must be buffered.
-pub struct Inners<I: Source, const ORDERED: bool> {
-    /// Reused with their boxes and wakers, so that a steady stream of inners allocates nothing.
-    slots: Vec<Slot<I>>,
-    /// In groups, so that the hot loops find the next index in a register. They are reused in the order in which they
-    /// were freed, so that inners that are woken together are mostly polled in the order in which they started.
-    free: VecDeque<Indices>,
-    occupied: usize,
-    runnable: VecDeque<Indices>,
-    /// If `ORDERED`, each occupied slot; otherwise the slot of each buffered item.
-    order: VecDeque<usize>,
-    woken: WakeSet,
-    /// The inner that was interrupted with more to give. It goes first.
-    current: Option<usize>,
-    /// The inner that last ran out of budget, and how often in a row.
-    preempted: Option<(usize, u8)>,
-}
-
-struct Slot<I: Source> {
-    seat: Pin<Box<Seat<I>>>,
-    waker: Waker,
-    buffer: VecDeque<I::Item>,
-}
-
-/// What became of a slot when it was polled.
-enum Polled {
-    /// Its inner completed and left nothing behind.
-    Freed,
-    Other(Option<Poll<Stop>>),
+    Idle,
+    /// An error is the oldest signal.
+    Failed,
 }
 
 impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     #[inline]
     pub fn new() -> Self {
-        let (slots, free, runnable, order, woken) = Default::default();
-        Self { slots, free, occupied: 0, runnable, order, woken, current: None, preempted: None }
+        let (slots, free, order, queue) = Default::default();
+        Self {
+            slots,
+            free,
+            occupied: 0,
+            order,
+            queue,
+            upstream_needs_room: false,
+            completed_at: None,
+            failure: None,
+            are_failing_groups: false,
+        }
     }
 
-    /// The inners that are running or have items left.
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.occupied
+    /// A vacant slot, which stays free until `occupy` is called.
+    #[inline(always)]
+    pub fn vacancy(&mut self, wakes: &WakeQueue) -> usize {
+        self.free.last().copied().unwrap_or_else(|| self.grow(wakes))
     }
 
     #[cold]
-    fn grow(&mut self) -> usize {
-        self.slots.push(Slot {
-            seat: Box::pin(Seat::vacant()),
-            waker: self.woken.next_waker(),
-            buffer: VecDeque::new(),
-        });
-        self.slots.len() - 1
+    fn grow(&mut self, wakes: &WakeQueue) -> usize {
+        let (index, child) = (self.slots.len(), Box::pin(Child::vacant()));
+        self.slots.push(Slot { child, waker: wakes.waker(index), ahead: SignalQueue::default(), has_waited: false });
+        self.free.push(index);
+        index
     }
 
     #[inline(always)]
-    fn occupy(&mut self, index: usize) {
+    pub fn occupy(&mut self, index: usize) {
+        self.free.pop();
         self.occupied += 1;
+        self.slots[index].has_waited = false;
         if ORDERED {
             self.order.push_back(index);
         }
     }
 
     #[inline(always)]
-    fn release(&mut self, indices: Indices) {
-        self.occupied -= indices.len();
-        if !indices.is_empty() && !self.free.back_mut().is_some_and(|last| last.absorb(indices)) {
-            self.free.push_back(indices);
+    fn release(&mut self, index: usize) {
+        self.free.push(index);
+        self.occupied -= 1;
+        if ORDERED {
+            self.order.pop_front();
+        }
+        self.make_room();
+    }
+
+    #[inline(always)]
+    pub fn make_room(&mut self) {
+        if self.upstream_needs_room {
+            self.upstream_needs_room = false;
+            self.queue.push(MAIN);
+            self.queue.attend_later(MAIN);
         }
     }
 
-    /// Adds an inner without polling it.
-    pub fn enqueue(&mut self, inner: Local<I>) {
-        let index = self.grow();
-        self.slots[index].seat.set(Seat::holding(inner));
-        self.occupy(index);
-        self.runnable.push_back(Indices::only(index));
+    /// Whether the items of a new inner would be the next to come out.
+    #[inline]
+    pub fn has_no_head(&self) -> bool {
+        !ORDERED || self.order.is_empty()
     }
 
-    /// Has `fill` seat new inners, and polls each, until `limit` are running or it has none left.
+    #[inline]
+    fn is_head(&self, index: usize) -> bool {
+        !ORDERED || self.order.front() == Some(&index)
+    }
+
+    /// Begins to keep order, with the upstream too, and does nothing if it has.
+    #[cold]
+    pub fn keep_order(&mut self) {
+        if !self.queue.is_ordered() {
+            let running = self.slots.iter().enumerate().filter(|(_, slot)| !slot.child.is_vacant());
+            self.queue.keep_order(running.map(|(index, _)| index));
+        }
+    }
+
+    /// Polls the upstream again, so that it stamps its signals.
+    #[cold]
+    pub fn on_first_hot_source(&mut self) {
+        self.keep_order();
+        self.queue.push(MAIN);
+        self.queue.attend_later(MAIN);
+    }
+
+    #[inline]
+    pub fn learn(&mut self, index: usize, notes: Notes) {
+        if self.queue.learn(index, notes) {
+            self.on_first_hot_source();
+        }
+    }
+
+    /// Gives an inner its turn: what was read ahead from it, and then itself.
     #[inline(always)]
-    pub fn start_up_to<const EMIT: bool>(
+    pub fn drain(
         &mut self,
-        limit: usize,
-        mut fill: impl FnMut(Pin<&mut Seat<I>>) -> bool,
-        turn: Turn<'_>,
-        sink: &mut impl Sink<I::Item>,
-    ) -> ControlFlow<Halt> {
-        let mut free = Indices::NONE;
-        let mut flow = Continue(());
-        'starting: while flow.is_continue() && self.occupied < limit {
-            if free.is_empty() {
-                free = self.free.pop_front().unwrap_or_else(|| Indices::only(self.grow()));
-            }
-            let index = free.first();
-            let is_head = !ORDERED || self.order.is_empty();
-            let slot = &mut self.slots[index];
-            let (mut seat, own_turn) = (slot.seat.as_mut(), turn.with_waker(&slot.waker));
-            // An inner that completes at once leaves its slot to the next, without any bookkeeping.
-            let polled = loop {
-                if !fill(seat.as_mut()) {
-                    break 'starting;
-                }
-                match poll_seat::<_, EMIT, ORDERED>(
-                    seat.as_mut(),
-                    &mut slot.buffer,
-                    index,
-                    is_head,
-                    &mut self.order,
-                    own_turn,
-                    sink,
-                ) {
-                    Polled::Freed => {}
-                    Polled::Other(polled) => break polled,
-                }
+        mut index: usize,
+        horizon: &Horizon<'_>,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<I::Item>,
+    ) -> Option<Halt> {
+        if !self.is_head(index) {
+            self.queue.withdraw(index);
+            self.read_ahead(index, true, cx);
+            return None;
+        }
+        loop {
+            let (Slot { child, waker, ahead, .. }, budget) = (&mut self.slots[index], cx.budget());
+            let polled = match ahead.has_signal() {
+                true => drain_ahead(ahead, cx, consumer),
+                false => None,
             };
-            free.remove_first();
-            self.occupy(index);
-            flow = self.follow_up(index, polled, true, turn);
-        }
-        if !free.is_empty() {
-            self.free.push_front(free);
-        }
-        flow
-    }
-
-    /// Queues the inners that were woken, and tells whether there are any.
-    #[inline]
-    pub fn collect_woken(&mut self, turn: Turn<'_>) -> bool {
-        if self.occupied > 0 {
-            turn.note_overlap();
-            self.woken.collect(turn.waker(), &mut self.runnable);
-        }
-        !self.runnable.is_empty()
-    }
-
-    #[inline]
-    pub fn poll_runnable<const EMIT: bool>(
-        &mut self,
-        turn: Turn<'_>,
-        sink: &mut impl Sink<I::Item>,
-    ) -> ControlFlow<Halt> {
-        while let Some(mut indices) = self.current.take().map(Indices::only).or_else(|| self.runnable.pop_front()) {
-            let mut freed = indices.none_nearby();
-            let mut flow = Continue(());
-            while flow.is_continue() && !indices.is_empty() {
-                let index = indices.first();
-                indices.remove_first();
-                let is_head = !ORDERED || self.order.front() == Some(&index);
-                let Slot { seat, waker, buffer } = &mut self.slots[index];
-                match poll_seat::<_, EMIT, ORDERED>(
-                    seat.as_mut(),
-                    buffer,
-                    index,
-                    is_head,
-                    &mut self.order,
-                    turn.with_waker(waker),
-                    sink,
-                ) {
-                    Polled::Freed if ORDERED => flow = self.flush(turn, sink),
-                    Polled::Freed => freed.insert(index),
-                    Polled::Other(polled) => flow = self.follow_up(index, polled, false, turn),
-                }
+            let Some(polled) = polled.or_else(|| child.as_mut().drain(cx.with_waker(waker), consumer)) else {
+                self.queue.forget(index);
+                return None;
+            };
+            let is_complete = matches!(polled, Poll::Ready(Stop::Complete));
+            let halt = self.follow_up(index, polled, budget, horizon, cx);
+            match self.order.front() {
+                Some(&next) if ORDERED && is_complete && self.slots[next].ahead.has_signal() => index = next,
+                _ => return halt,
             }
-            self.release(freed);
-            if !indices.is_empty() {
-                self.runnable.push_front(indices);
-            }
-            flow?;
-            turn.spend(1);
-            // Past tokio's own budget the other inners would be polled in vain, and again in the next turn.
-            if turn.budget() == 0 || !tokio::task::coop::has_budget_remaining() {
-                return Break(Halt::Yielded);
+            if self.queue.is_ordered() {
+                self.promote(index, cx.stamp());
+                return None;
             }
         }
-        Continue(())
     }
 
+    /// What an inner has held back comes out when the one before it completes.
+    #[cold]
+    fn promote(&mut self, index: usize, stamp: Option<Stamp>) {
+        if let Some(stamp) = stamp {
+            self.slots[index].ahead.delay_to(stamp);
+        }
+        self.queue.push_first(index, stamp.filter(|stamp| !stamp.is_timer()));
+    }
+
+    /// Ends a poll of an inner that emits, which began with `budget`.
     #[inline(always)]
-    fn follow_up(
+    pub fn follow_up(
         &mut self,
         index: usize,
-        polled: Option<Poll<Stop>>,
-        is_new: bool,
-        turn: Turn<'_>,
-    ) -> ControlFlow<Halt> {
+        polled: Poll<Stop>,
+        budget: usize,
+        horizon: &Horizon<'_>,
+        cx: PollContext<'_>,
+    ) -> Option<Halt> {
+        let is_plain = !self.queue.is_ordered() && self.queue.current() != Some(index);
         match polled {
-            None | Some(Poll::Ready(Stop::Complete)) => Continue(()),
-            Some(Poll::Ready(Stop::Paused)) => {
-                if self.occupied > 1 {
-                    turn.note_overlap();
-                }
-                self.current = Some(index);
-                Break(Halt::Paused)
+            Poll::Ready(Stop::Complete) if is_plain => self.release(index),
+            Poll::Pending if is_plain && horizon.is_silent() && !cx.has_yielded() && has_budget_remaining() => {
+                self.slots[index].has_waited = true;
             }
-            Some(Poll::Ready(Stop::Failed(error))) => Break(Halt::Failed(error)),
-            Some(Poll::Pending) if turn.budget() == 0 => self.preempt(index, is_new),
-
-            Some(Poll::Pending) => Continue(()),
+            polled => return self.end_turn(index, polled, budget.saturating_sub(cx.budget()), horizon, cx),
         }
+        None
     }
 
-    #[cold]
-    fn preempt(&mut self, index: usize, is_new: bool) -> ControlFlow<Halt> {
-        let earlier = self.preempted.filter(|&(last, _)| last == index && !is_new).map_or(0, |(_, turns)| turns);
-        // Past its share it is queued by its own wake-up, behind the others.
-        self.preempted = (earlier < TURNS_IN_A_ROW).then_some((index, earlier + 1));
-        self.current = self.preempted.map(|_| index);
-        Break(Halt::Yielded)
+    fn end_turn(
+        &mut self,
+        index: usize,
+        polled: Poll<Stop>,
+        steps: usize,
+        horizon: &Horizon<'_>,
+        cx: PollContext<'_>,
+    ) -> Option<Halt> {
+        let (report, notes) = horizon.take();
+        // The upstream has been starting inners in its turn, and goes on after this one.
+        if self.queue.current() == Some(MAIN) {
+            self.queue.withdraw(MAIN);
+            self.queue.push(MAIN);
+            self.queue.attend_later(MAIN);
+        }
+        self.learn(index, notes);
+        let halt = match polled.map(Stop::into_end) {
+            Poll::Ready(None) => Halt::Paused,
+            // Past tokio's own budget the other inners would be polled in vain, and again in the next turn.
+            Poll::Pending if cx.has_yielded() || !has_budget_remaining() => Halt::Yielded,
+            Poll::Pending => {
+                self.slots[index].has_waited = true;
+                self.queue.waits(index, report);
+                return None;
+            }
+            Poll::Ready(Some(end)) => {
+                self.queue.forget(index);
+                self.on_end(index, end, cx.stamp(), true);
+                return None;
+            }
+        };
+        self.queue.has_more(index, cx.stamp(), steps);
+        Some(halt)
     }
 
-    /// Emits the buffered items whose turn has come.
+    /// For an inner that has no item left.
+    fn on_end(&mut self, index: usize, end: Result<()>, stamp: Option<Stamp>, was_asked: bool) {
+        self.slots[index].child.set(Child::vacant());
+        if end.is_ok() {
+            self.release(index);
+        }
+        self.on_upstream_end(end, stamp, was_asked);
+    }
+
     #[inline]
-    pub fn flush(&mut self, turn: Turn<'_>, sink: &mut impl Sink<I::Item>) -> ControlFlow<Halt> {
-        while let Some(&index) = self.order.front() {
-            let slot = &mut self.slots[index];
-            if slot.buffer.len() == REFILL_AT {
-                self.runnable.push_back(Indices::only(index));
+    pub fn on_upstream_end(&mut self, end: Result<()>, stamp: Option<Stamp>, was_asked: bool) {
+        let stamp = stamp.filter(|_| self.queue.has_hot_input());
+        match end {
+            Ok(()) => self.completed_at = self.completed_at.max(stamp),
+            Err(error) => self.fail(error, stamp.unwrap_or_else(|| Stamp::now(Origin::Made)), was_asked),
+        }
+    }
+
+    /// Cancels the inners that can have nothing from before the error. If the consumer has asked for the error, those
+    /// that never waited have only been read ahead.
+    #[cold]
+    fn fail(&mut self, error: Error, stamp: Stamp, was_asked: bool) {
+        if self.failure.is_none() || self.queue.own.is_some_and(|first| stamp < first) {
+            (self.failure, self.queue.own) = (Some(error), Some(stamp));
+        }
+        self.keep_order();
+        self.queue.push(MAIN);
+        self.queue.attend_later(MAIN);
+        for (_, slot) in self.slots.iter_mut().enumerate().filter(|(index, _)| !self.queue.is_input_hot(*index)) {
+            if was_asked && !slot.has_waited {
+                slot.ahead = SignalQueue::default();
             }
-            let item = slot.buffer.pop_front();
-            let exhausted = slot.buffer.is_empty() && slot.seat.is_vacant();
-            if exhausted {
-                self.release(Indices::only(index));
+            if !slot.child.is_remote() && (was_asked || slot.ahead.len() < PREFETCH) {
+                slot.child.set(Child::vacant());
             }
-            if exhausted || !ORDERED {
-                self.order.pop_front();
-            }
-            match item.map(&mut *sink) {
-                Some(Break(())) => {
-                    turn.note_overlap();
-                    return Break(Halt::Paused);
+        }
+    }
+
+    /// Cancels all inners but the windows and groups of a stream that has failed, and tells whether any are left. The
+    /// items that those were given before the error come out before it.
+    #[cold]
+    pub fn retain_failing(&mut self, cx: PollContext<'_>) -> bool {
+        let indices = if ORDERED { Vec::from(self.order.clone()) } else { Vec::from_iter(0..self.slots.len()) };
+        let (mut any_left, mut is_after_gap) = (false, false);
+        for index in indices {
+            let Slot { child, waker, ahead, .. } = &mut self.slots[index];
+            let notes = cx.with_waker(waker).inspect(|cx| child.as_mut().poll_progress(cx));
+            // An inner on another thread cannot be asked.
+            let is_failing = notes.has(Note::Failing) || self.are_failing_groups && child.is_remote();
+            let is_left = is_failing || any_left && ORDERED && ahead.end().is_some();
+            if is_left && !is_after_gap {
+                any_left = true;
+            } else {
+                child.set(Child::vacant());
+                is_after_gap = ORDERED;
+                if ORDERED {
+                    *ahead = SignalQueue::default();
                 }
-                None if !exhausted => break,
-                _ => {}
             }
         }
-        Continue(())
+        any_left
     }
 
-    /// Drops every running inner. Buffered items stay, except those that would come out ahead of a lost one.
-    pub fn cancel(&mut self) {
-        if ORDERED && let Some(first_running) = self.order.iter().position(|&index| !self.slots[index].seat.is_vacant())
-        {
-            self.order.truncate(first_running + 1);
+    /// Reads an inner that may not emit just now, until it waits or [`PREFETCH`] items do. One that nobody has asked
+    /// yet is read only if it is hot.
+    pub fn read_ahead(&mut self, index: usize, is_demanded: bool, cx: PollContext<'_>) {
+        let is_head = self.is_head(index);
+        let Slot { child, waker, ahead, has_waited } = &mut self.slots[index];
+        if child.is_vacant() {
+            return;
         }
-        self.slots.iter_mut().for_each(|slot| slot.seat.set(Seat::vacant()));
+        // Items from two wake-ups need stamps, for another inner may have been woken in between.
+        let (before, was_woken) = (ahead.len(), *has_waited);
+        let is_stamped = was_woken && (self.queue.is_ordered() || before > 0 && !ORDERED);
+        let stamp_of = |cx: PollContext<'_>| {
+            cx.stamp().filter(|stamp| !stamp.is_timer()).or_else(|| is_stamped.then(|| Stamp::now(Origin::Read)))
+        };
+        cx.set_stamp(self.queue.cause(index).filter(|_| !was_woken));
+        let may_read = is_demanded || self.queue.is_input_hot(index);
+        let (end, notes) = cx.with_waker(waker).gather_notes(|cx| {
+            if may_read && ahead.len() < PREFETCH {
+                let polled = child.as_mut().drain(cx, &mut until_full(ahead, cx, &stamp_of))?;
+                match polled.map(Stop::into_end) {
+                    Poll::Ready(None) => {}
+                    Poll::Ready(end) => return end,
+                    Poll::Pending => {
+                        *has_waited |= !cx.has_yielded();
+                        return None;
+                    }
+                }
+            }
+            let polled = child.as_mut().poll_progress(cx.hinting_if(!is_head, Hint::WaitsForOther));
+            if let Poll::Ready(end) = polled { Some(end) } else { None }
+        });
+        let (has_more, stamp) = (ahead.len() > before, end.as_ref().and_then(|_| stamp_of(cx)));
+        match end {
+            Some(Ok(())) if !is_head || !ahead.is_empty() => {
+                child.set(Child::vacant());
+                ahead.finish(Ok(()), stamp);
+            }
+            Some(end) if ahead.is_empty() => {
+                self.queue.forget(index);
+                self.on_end(index, end, stamp, false);
+                return self.release_completed();
+            }
+            Some(end) => self.on_end(index, end, stamp, false),
+            None => {}
+        }
+        if is_stamped && has_more {
+            self.keep_order();
+        }
+        self.learn(index, notes);
+        if !may_read && notes.has(Note::Hot) {
+            self.queue.attend_later(index);
+        }
+        if was_woken && has_more {
+            self.queue.interrupt(index);
+        }
+        let is_new = before == 0 && has_more || cx.has_yielded() || self.queue.is_ordered();
+        if is_head && is_new && self.queue.current() != Some(index) {
+            self.queue.push(index);
+        }
+    }
+
+    /// After the first inner has completed without the consumer, the next is the first.
+    fn release_completed(&mut self) {
+        while let Some(&index) = self.order.front() {
+            let ahead = &mut self.slots[index].ahead;
+            if !ahead.is_empty() || ahead.end().is_none() {
+                return self.promote(index, self.completed_at);
+            }
+            let stamp = std::mem::take(ahead).front_stamp();
+            self.on_end(index, Ok(()), stamp, false);
+        }
+    }
+
+    /// Whether an item may still come out before the failure.
+    pub fn has_items(&self) -> bool {
+        match self.order.front() {
+            Some(&head) => !self.slots[head].ahead.is_empty(),
+            None => self.slots.iter().any(|slot| !slot.ahead.is_empty()),
+        }
+    }
+
+    pub fn is_full(&self, index: usize) -> bool {
+        self.slots[index].ahead.len() >= PREFETCH
+    }
+
+    pub fn inspect(&mut self, index: usize, cx: PollContext<'_>) -> Notes {
+        let Slot { child, waker, .. } = &mut self.slots[index];
+        cx.with_waker(waker).inspect(|cx| child.as_mut().poll_progress(cx))
     }
 }
 
-/// Drains an inner into `sink` if it is its turn, and otherwise into its buffer.
-#[inline(always)]
-fn poll_seat<I: Source, const EMIT: bool, const ORDERED: bool>(
-    seat: Pin<&mut Seat<I>>,
-    buffer: &mut VecDeque<I::Item>,
-    index: usize,
-    is_head: bool,
-    order: &mut VecDeque<usize>,
-    turn: Turn<'_>,
-    sink: &mut impl Sink<I::Item>,
-) -> Polled {
-    let direct = EMIT && is_head;
-    let polled = if direct {
-        seat.drain(turn, sink)
-    } else {
-        let before = buffer.len();
-        let polled = read_ahead(seat, turn, buffer);
-        if !ORDERED {
-            order.extend(std::iter::repeat_n(index, buffer.len() - before));
-        }
-        polled
-    };
-    match polled {
-        Some(Poll::Ready(Stop::Complete)) if direct || !ORDERED && buffer.is_empty() => Polled::Freed,
-        polled => Polled::Other(polled),
-    }
-}
-
-/// Fills `buffer`. A full buffer counts as waiting; `flush` queues the inner again when it has made room.
-#[inline(always)]
-fn read_ahead<I: Source>(
-    mut seat: Pin<&mut Seat<I>>,
-    turn: Turn<'_>,
-    buffer: &mut VecDeque<I::Item>,
+/// Takes the end out of the queue with the last item, so that the slot is ready for the next inner.
+#[inline]
+fn drain_ahead<T>(
+    ahead: &mut SignalQueue<T>,
+    cx: PollContext<'_>,
+    consumer: &mut impl Consumer<T>,
 ) -> Option<Poll<Stop>> {
-    if buffer.len() < PREFETCH {
-        match seat.as_mut().drain(turn, &mut until_full(buffer))? {
-            Poll::Ready(Stop::Paused) => {}
-            polled => return Some(polled),
-        }
+    let polled = ahead.poll_drain(cx, consumer);
+    if matches!(polled, None | Some(Poll::Ready(Stop::Complete))) {
+        ahead.clear();
     }
-    seat.poll_progress(turn);
-    Some(Poll::Pending)
+    polled
 }
 
 #[inline]
-fn until_full<T>(buffer: &mut VecDeque<T>) -> impl Sink<T> {
-    |item| {
-        buffer.push_back(item);
-        if buffer.len() < PREFETCH { Continue(()) } else { Break(()) }
+fn until_full<T>(
+    ahead: &mut SignalQueue<T>,
+    cx: PollContext<'_>,
+    stamp_of: &dyn Fn(PollContext<'_>) -> Option<Stamp>,
+) -> impl Consumer<T> {
+    move |item| {
+        ahead.push(item, stamp_of(cx));
+        if ahead.len() < PREFETCH { Continue(()) } else { Break(()) }
     }
 }

@@ -9,7 +9,6 @@ mod held_back;
 mod inners;
 mod mapper;
 mod switch;
-pub mod wake_set;
 
 pub use concat_map::ConcatMap;
 pub use delayed_errors::{delay_errors, with_results};
@@ -19,9 +18,6 @@ pub use flat_map::{FlatMap, FlatMapSource};
 pub use held_back::{delay_until, filter_when};
 pub use mapper::{Futures, Iterables, Mapper, Publishers, infallible};
 pub use switch::switch_map;
-
-/// How many inners `flat_map` runs at once.
-pub const CONCURRENCY: usize = 256;
 
 /// How many items are read ahead from each input of `flat_map`, `merge` and `zip`.
 pub const PREFETCH: usize = 32;

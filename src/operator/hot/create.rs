@@ -1,10 +1,9 @@
 //! A source that a callback pushes into.
 
-use super::Hub;
-use super::reader::Reader;
-use crate::error::Error;
+use crate::channel::{Hub, HubReader};
+use crate::error::{Error, Result};
 use crate::operator::end::CancelOnDrop;
-use crate::protocol::{BoxSource, Home, Job, Purpose, Scope, SignalType, Sink, Source, Stop, Task, Turn};
+use crate::plumbing::{BoxSource, Consumer, Home, Job, PollContext, Purpose, Scope, SignalType, Source, Stop, Task};
 use crate::scheduler::runtime;
 use crate::sync::{AtomicUsize, Ordering::Relaxed};
 use std::pin::Pin;
@@ -18,7 +17,7 @@ pub fn create<T: Send + 'static>(
     hub: Arc<Hub<T>>,
     produce: impl FnOnce() + Send + 'static,
     on_drop: impl FnOnce(SignalType) + Send + 'static,
-    scope: &Scope<'_>,
+    scope: &mut Scope<'_>,
 ) -> BoxSource<T> {
     let reader = match hub.subscribe() {
         Ok(reader) => Some(reader),
@@ -27,10 +26,13 @@ pub fn create<T: Send + 'static>(
     let polls = Arc::new(AtomicUsize::new(0));
     let mut created =
         Created { reader, ending: SignalType::Cancel, on_drop: Some(Box::new(on_drop)), polls, producer: None };
-    let Some(executor) = scope.subscribed_on() else {
+    let Some(executor) = scope.subscribed_on().cloned() else {
+        // What it emits at once is like the items of a cold source, and goes before those of later inputs.
         produce();
+        created.reader().join(scope);
         return BoxSource::new(created);
     };
+    created.reader().join(scope);
     let task = Task::new(Producer { produce: Some(Box::new(produce)), hub: hub.clone() });
     // Behind a home, the subscription has been admitted already.
     let purpose = if scope.home().is_some() { Purpose::Companion } else { Purpose::NewWork };
@@ -62,7 +64,7 @@ struct Producer<T> {
 }
 
 impl<T: Send + 'static> Job for Producer<T> {
-    fn poll(mut self: Pin<&mut Self>, _: Turn<'_>) -> Poll<()> {
+    fn poll(mut self: Pin<&mut Self>, _: PollContext<'_>) -> Poll<()> {
         self.produce.take().into_iter().for_each(|produce| produce());
         Poll::Ready(())
     }
@@ -73,20 +75,26 @@ impl<T: Send + 'static> Job for Producer<T> {
 }
 
 struct Created<T> {
-    reader: Option<Reader<T>>,
+    reader: Option<HubReader<T>>,
     ending: SignalType,
     on_drop: Option<Box<dyn FnOnce(SignalType) + Send>>,
     polls: Arc<AtomicUsize>,
     producer: Option<CancelOnDrop>,
 }
 
+impl<T> Created<T> {
+    fn reader(&mut self) -> &mut HubReader<T> {
+        self.reader.as_mut().expect("taken only on drop")
+    }
+}
+
 impl<T: Send + 'static> Source for Created<T> {
     type Item = T;
 
-    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let busy = self.polls.load(Relaxed) | 1;
         self.polls.store(busy, Relaxed);
-        let polled = Pin::new(self.reader.as_mut().expect("taken only on drop")).poll_drain(turn, sink);
+        let polled = Pin::new(self.reader()).poll_drain(cx, consumer);
         match polled {
             Poll::Ready(Stop::Complete) => self.ending = SignalType::Complete,
             Poll::Ready(Stop::Failed(_)) => self.ending = SignalType::Error,
@@ -96,7 +104,13 @@ impl<T: Send + 'static> Source for Created<T> {
         polled
     }
 
-    fn poll_progress(self: Pin<&mut Self>, _: Turn<'_>) {}
+    fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let polled = Pin::new(self.reader()).poll_progress(cx);
+        if let Poll::Ready(end) = &polled {
+            self.ending = if end.is_ok() { SignalType::Complete } else { SignalType::Error };
+        }
+        polled
+    }
 }
 
 impl<T> Drop for Created<T> {

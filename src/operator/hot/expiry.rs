@@ -2,7 +2,7 @@
 
 use crate::operator::end::{self, CancelOnDrop};
 use crate::operator::time::timer::deadline;
-use crate::protocol::{Context, Flux};
+use crate::plumbing::{Context, Flux};
 use crate::sync::Mutex;
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,20 +1,28 @@
-//! Sources that run whether or not a subscriber is asking. One engine, the [`Hub`], serves sinks and operators alike.
+//! Sources that run whether or not a subscriber is asking. A [`Hub`] serves sinks and operators alike.
 
 pub mod backpressure;
 mod connection;
 mod create;
 mod expiry;
-mod history;
-mod hub;
 mod pump;
-mod reader;
 
 pub use backpressure::OverflowStrategy;
 pub use connection::{Connector, Start};
 pub use create::create;
 pub use expiry::{Expiry, Lifetime};
-pub use history::Retention;
-pub use hub::{Hub, Mode, Reason, WhenFull};
 
-/// How far a subscriber of a shared source or a replay sink may fall behind before it holds the source back.
-pub const BACKLOG: usize = 256;
+use crate::channel::Hub;
+use crate::operator::source::publisher;
+use crate::plumbing::{BoxSource, Flux, Scope};
+use std::sync::Arc;
+
+/// The signals of `hub`.
+pub fn subscribers_of<T: Send + 'static>(hub: Arc<Hub<T>>) -> Flux<T> {
+    let subscribe = move |scope: &mut Scope<'_>| {
+        hub.subscribe().map_or_else(BoxSource::failed, |mut reader| {
+            reader.join(scope);
+            BoxSource::new(reader)
+        })
+    };
+    Flux::new(publisher(subscribe)).boxed()
+}

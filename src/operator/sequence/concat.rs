@@ -1,10 +1,10 @@
 //! Sources one after the other. Boxed, they form a flat list, so that a chain built in a loop needs no deep stack.
 
-use super::sequel::OnComplete;
+use super::continuation::OnComplete;
 use super::then::Then;
 use crate::operator::flatten::{ConcatMap, Publishers};
 use crate::operator::source::{IterSource, publisher};
-use crate::protocol::{BoxSource, Boxed, Flux, Lift, Operator, Publisher, Scope};
+use crate::plumbing::{BoxSource, Boxed, Flux, Lift, Operator, Publisher, Scope};
 use std::collections::VecDeque;
 
 #[derive(Clone)]

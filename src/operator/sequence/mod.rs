@@ -1,11 +1,11 @@
 //! Operators that go on with another source when one ends.
 
 mod concat;
+pub mod continuation;
 pub mod policy;
-mod prelude;
-mod redo;
-pub mod sequel;
+mod resubscribe;
+mod start_with;
 mod then;
 
 pub use concat::{Concat, List};
-pub use prelude::Prelude;
+pub use start_with::StartWith;

@@ -1,22 +1,24 @@
-//! The rules of the [`Redo`] engine.
+//! The rules of the [`Resubscribe`] engine.
 
-use super::redo::{Policy, Redo};
+use super::resubscribe::{Policy, Resubscribe};
 use crate::error::Result;
 use crate::operator::thread::isolate;
-use crate::protocol::{BoxSource, Context, Flux, Operator, Shareable, Source, Turn};
+use crate::plumbing::{BoxSource, Context, Flux, Operator, PollContext, Shareable, Source};
 use futures_channel::mpsc;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
 use std::task::Poll;
 
 /// Goes again at once, while `again` is true of the end.
-pub fn redo_while<T: Send + 'static>(again: impl FnMut(&Result<()>) -> bool + Shareable) -> impl Operator<T, Out = T> {
-    Redo(|_: &Context| While(again))
+pub fn resubscribe_while<T: Send + 'static>(
+    again: impl FnMut(&Result<()>) -> bool + Shareable,
+) -> impl Operator<T, Out = T> {
+    Resubscribe(|_: &Context| While(again))
 }
 
 /// Goes again at most `times` times: after errors, or else after completions.
-pub fn redo_times<T: Send + 'static>(mut times: Option<usize>, after_errors: bool) -> impl Operator<T, Out = T> {
-    redo_while(move |end| {
+pub fn resubscribe_times<T: Send + 'static>(mut times: Option<usize>, after_errors: bool) -> impl Operator<T, Out = T> {
+    resubscribe_while(move |end| {
         let again = end.is_err() == after_errors && times != Some(0);
         times = times.map(|left| left.saturating_sub(1));
         again
@@ -34,12 +36,12 @@ impl<F: FnMut(&Result<()>) -> bool + Send + 'static> Policy for While<F> {
 /// Sends what `describe` makes of each end, and of the number of items before it, through a companion. Each item of
 /// the companion allows one more attempt, and its end is the end. A companion that `only_answers` is not started before
 /// it has an end to answer.
-pub fn redo_when<T: Send + 'static, X: Send + 'static>(
+pub fn resubscribe_when<T: Send + 'static, X: Send + 'static>(
     describe: impl FnMut(Result<()>, u64, &Context) -> ControlFlow<Result<()>, X> + Shareable,
     make_companion: impl FnOnce(Flux<X>) -> Flux<()> + Shareable,
     only_answers: bool,
 ) -> impl Operator<T, Out = T> {
-    Redo(move |context: &Context| {
+    Resubscribe(move |context: &Context| {
         let (make_companion, companion) = (Some(make_companion), BoxSource::Ready(None));
         let mut policy = Accompanied { describe, make_companion, ends: None, companion, context: context.clone() };
         if !only_answers {
@@ -78,14 +80,14 @@ where
         Continue(())
     }
 
-    fn poll_permission(&mut self, turn: Turn<'_>) -> Poll<ControlFlow<Result<()>>> {
-        Pin::new(&mut self.companion).poll_next(turn).map(|next| match next {
+    fn poll_permission(&mut self, cx: PollContext<'_>) -> Poll<ControlFlow<Result<()>>> {
+        Pin::new(&mut self.companion).poll_next(cx).map(|next| match next {
             Some(Ok(())) => Continue(()),
             end => Break(end.unwrap_or(Ok(()))),
         })
     }
 
-    fn poll_progress(&mut self, turn: Turn<'_>) {
-        Pin::new(&mut self.companion).poll_progress(turn);
+    fn poll_progress(&mut self, cx: PollContext<'_>) {
+        let _ = cx.keeping_stamp(|| Pin::new(&mut self.companion).poll_progress(cx));
     }
 }

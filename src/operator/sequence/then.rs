@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::operator::thread::{Local, isolate};
-use crate::protocol::{Context, Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn};
+use crate::plumbing::{Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Shareable, Source, Stop};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
@@ -12,7 +12,7 @@ use std::task::{Poll, ready};
 pub type Choice<P> = ControlFlow<Result<()>, P>;
 
 /// What follows the first source, and what becomes of that source's items.
-pub trait Sequel<T>: Shareable {
+pub trait Continuation<T>: Shareable {
     type Out: Send + 'static;
     type Memory: Default + Send + 'static;
     type Next: Publisher<Self::Out>;
@@ -24,14 +24,14 @@ pub trait Sequel<T>: Shareable {
 #[derive(Clone)]
 pub struct Then<F>(pub F);
 
-impl<T: Send + 'static, F: Sequel<T>> Operator<T> for Then<F> {
+impl<T: Send + 'static, F: Continuation<T>> Operator<T> for Then<F> {
     type Out = F::Out;
     type Source<S: Source<Item = T>> = ThenSource<S, F, F::Memory, <F::Next as Publisher<F::Out>>::Source>;
 
     #[inline]
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
-        let sequel = Some((self.0, scope.context().clone()));
-        ThenSource::First { source: upstream.subscribe(scope), sequel, memory: Default::default() }
+        let continuation = Some((self.0, scope.context().clone()));
+        ThenSource::First { source: upstream.subscribe(scope), continuation, memory: Default::default() }
     }
 }
 
@@ -40,49 +40,71 @@ pub enum ThenSource<S, F, M, N: Source> {
     First {
         #[pin]
         source: S,
-        sequel: Option<(F, Context)>,
+        continuation: Option<(F, Context)>,
         memory: M,
     },
-    Between,
+    Ended(Result<()>),
     Second(#[pin] Local<N>),
 }
 
 impl<S: Source, M: Default + Send + 'static, N: Source, F> Source for ThenSource<S, F, M, N>
 where
-    F: Sequel<S::Item, Out = N::Item, Memory = M, Next: Publisher<N::Item, Source = N>>,
+    F: Continuation<S::Item, Out = N::Item, Memory = M, Next: Publisher<N::Item, Source = N>>,
 {
     type Item = N::Item;
 
     #[inline]
-    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<N::Item>) -> Poll<Stop> {
-        if let Phase::First { source, sequel, memory } = self.as_mut().project() {
-            let stop = ready!(source.poll_drain(turn, &mut remembering::<_, F>(memory, sink)));
-            let Some(end) = stop.into_end() else { return Poll::Ready(Stop::Paused) };
-            let (memory, (sequel, context)) =
-                (std::mem::take(memory), sequel.take().expect("the first source ends once"));
-            self.set(Self::Between);
-            match sequel.choose(end, memory) {
-                Continue(next) => self.set(Self::Second(isolate(next, &context, 0))),
-                Break(end) => return Poll::Ready(end.into()),
-            }
+    fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<N::Item>) -> Poll<Stop> {
+        if let Phase::First { source, memory, .. } = self.as_mut().project() {
+            let stop = ready!(source.poll_drain(cx, &mut remembering::<_, F>(memory, consumer)));
+            let Some(end) = stop.into_end() else {
+                cx.note_continuation();
+                return Poll::Ready(Stop::Paused);
+            };
+            self.as_mut().go_on(end);
         }
         match self.project() {
-            Phase::Second(source) => source.poll_drain(turn, sink),
-            _ => Poll::Ready(Stop::Complete),
+            Phase::Second(source) => source.poll_drain(cx, consumer),
+            Phase::Ended(end) => Poll::Ready(std::mem::replace(end, Ok(())).into()),
+            Phase::First { .. } => unreachable!("the first source has ended"),
         }
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+    fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        if let Phase::First { source, .. } = self.as_mut().project() {
+            let end = ready!(source.poll_progress(cx.hinting(Hint::SeeksEnd)));
+            self.as_mut().go_on(end);
+        }
         match self.project() {
-            Phase::First { source, .. } => source.poll_progress(turn),
-            Phase::Between => {}
-            Phase::Second(source) => source.poll_progress(turn),
+            Phase::Second(source) => source.poll_progress(cx),
+            Phase::Ended(end) => Poll::Ready(end.clone()),
+            Phase::First { .. } => unreachable!("the first source has ended"),
+        }
+    }
+}
+
+impl<S: Source, M: Default, N: Source, F> ThenSource<S, F, M, N>
+where
+    F: Continuation<S::Item, Out = N::Item, Memory = M, Next: Publisher<N::Item, Source = N>>,
+{
+    #[inline(always)]
+    fn go_on(mut self: Pin<&mut Self>, end: Result<()>) {
+        let Phase::First { continuation, memory, .. } = self.as_mut().project() else { return };
+        let (continuation, context) = continuation.take().expect("the first source ends once");
+        let memory = std::mem::take(memory);
+        self.set(Self::Ended(Ok(())));
+        match continuation.choose(end, memory) {
+            Continue(next) => self.set(Self::Second(isolate(next, &context, 0))),
+            Break(end) => self.set(Self::Ended(end)),
         }
     }
 }
 
 #[inline]
-fn remembering<T, F: Sequel<T>>(memory: &mut F::Memory, sink: &mut impl Sink<F::Out>) -> impl Sink<T> {
+fn remembering<T, F: Continuation<T>>(
+    memory: &mut F::Memory,
+    consumer: &mut impl Consumer<F::Out>,
+) -> impl Consumer<T> {
     #[inline(always)]
-    move |item| F::on_item(memory, item).map_or(Continue(()), &mut *sink)
+    move |item| F::on_item(memory, item).map_or(Continue(()), &mut *consumer)
 }

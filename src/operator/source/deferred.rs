@@ -1,7 +1,7 @@
 //! Recipes that are chosen, or given another context, at subscription.
 
 use super::{LazyArc, publisher};
-use crate::protocol::{Context, Operator, Publisher, Scope, Shareable, Source};
+use crate::plumbing::{Context, Operator, Publisher, Scope, Shareable, Source};
 
 #[inline]
 pub fn defer<T, P: Publisher<T>>(make: impl Fn(&Context) -> P + Send + Sync + 'static) -> impl Publisher<T> {

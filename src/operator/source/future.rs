@@ -1,7 +1,7 @@
 //! A future as a source.
 
-use crate::error::{BoxError, Error};
-use crate::protocol::{Sink, Source, Stop, Turn, emit_last};
+use crate::error::{BoxError, Error, Result};
+use crate::plumbing::{Consumer, PollContext, Source, Stop, complete_if, emit_last};
 use pin_project::pin_project;
 use std::convert::Infallible;
 use std::pin::Pin;
@@ -29,6 +29,7 @@ pub enum FutureSource<F: Future> {
     },
     /// With the output, if it came while the consumer was busy.
     Done(Option<F::Output>),
+    Failed(Error),
 }
 
 impl<F: Future> FutureSource<F> {
@@ -38,12 +39,13 @@ impl<F: Future> FutureSource<F> {
     }
 
     #[inline(always)]
-    fn poll_output(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<Option<F::Output>> {
+    fn poll_output(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Option<F::Output>> {
         let (future, has_waited) = match self.as_mut().project() {
             Phase::Running { future, has_waited } => (future, has_waited),
             Phase::Done(held) => return Poll::Ready(held.take()),
+            Phase::Failed(_) => return Poll::Ready(None),
         };
-        let Poll::Ready(output) = future.poll(&mut turn.context()) else {
+        let Poll::Ready(output) = future.poll(&mut cx.task_context()) else {
             *has_waited = true;
             return Poll::Pending;
         };
@@ -61,18 +63,27 @@ where
     type Item = T;
 
     #[inline(always)]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
-        match ready!(self.poll_output(turn)).transpose() {
-            Ok(item) => emit_last(item, sink),
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
+        if let Self::Failed(error) = &*self {
+            return Poll::Ready(Stop::Failed(error.clone()));
+        }
+        match ready!(self.poll_output(cx)).transpose() {
+            Ok(item) => emit_last(item, consumer),
             Err(error) => Poll::Ready(Stop::Failed(Error::new(error))),
         }
     }
 
-    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        if matches!(*self, Self::Running { has_waited: true, .. })
-            && let Poll::Ready(output) = self.as_mut().poll_output(turn)
-        {
-            self.set(Self::Done(output));
+    fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        if matches!(*self, Self::Running { has_waited: true, .. }) {
+            let output = ready!(self.as_mut().poll_output(cx));
+            self.set(match output {
+                Some(Err(error)) => Self::Failed(Error::new(error)),
+                output => Self::Done(output),
+            });
+        }
+        match &*self {
+            Self::Failed(error) => Poll::Ready(Err(error.clone())),
+            other => complete_if(matches!(other, Self::Done(None))),
         }
     }
 }

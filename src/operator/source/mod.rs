@@ -14,7 +14,7 @@ pub use one_shot::{LazyArc, OneShot, one_shot};
 pub use range::{Integer, range};
 pub use stream::{in_batches, stream_source};
 
-use crate::protocol::{Publisher, Scope, Shareable, Source};
+use crate::plumbing::{Publisher, Scope, Shareable, Source};
 
 #[derive(Clone)]
 struct FromFn<F>(F);

@@ -3,7 +3,7 @@
 use super::publisher;
 use crate::error::{Error, ErrorKind};
 use crate::operator::thread::Local;
-use crate::protocol::{BoxSource, Publisher, Shareable, Source};
+use crate::plumbing::{BoxSource, Publisher, Shareable, Source};
 use crate::sync::Mutex;
 use std::ops::Deref;
 use std::sync::Arc;

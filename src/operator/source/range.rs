@@ -1,7 +1,9 @@
 //! Runs of consecutive integers.
 
+use super::iter::is_unbounded;
 use super::publisher;
-use crate::protocol::{Publisher, Shareable, Sink, Source, Stop, Turn};
+use crate::error::Result;
+use crate::plumbing::{Consumer, Note, PollContext, Publisher, Shareable, Source, Stop, complete_if};
 use std::fmt::Display;
 use std::pin::Pin;
 use std::task::Poll;
@@ -54,9 +56,12 @@ impl<T: Integer> Source for RangeSource<T> {
     type Item = T;
 
     #[inline(always)]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let Self { next, left, has_paused } = *self;
-        let run = left.min(turn.budget() as u64);
+        if is_unbounded(left.try_into().ok()) {
+            cx.set_stamp(None);
+        }
+        let run = left.min(cx.budget() as u64);
         let mut sent = 0;
         let mut paused = false;
         while sent < run && !paused {
@@ -64,23 +69,28 @@ impl<T: Integer> Source for RangeSource<T> {
                 // This consumer takes an item at a time, and would pay to start a vector loop for each.
                 std::hint::black_box(());
             }
-            paused = sink(next.offset(sent)).is_break();
+            paused = consumer(next.offset(sent)).is_break();
             sent += 1;
         }
         if sent == left && !paused {
             // Whatever loop started this source has paid for one step.
             if sent > 1 {
-                turn.spend(sent as usize);
+                cx.spend(sent as usize);
             }
             return Poll::Ready(Stop::Complete);
         }
         *self.get_mut() = Self { next: next.offset(sent), left: left - sent, has_paused: paused };
-        turn.spend(sent as usize);
-        if paused { Poll::Ready(Stop::Paused) } else { turn.yield_now() }
+        cx.spend(sent as usize);
+        if paused { Poll::Ready(Stop::Paused) } else { cx.yield_now() }
     }
 
     #[inline]
-    fn poll_progress(self: Pin<&mut Self>, _: Turn<'_>) {}
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        if is_unbounded(self.left.try_into().ok()) {
+            cx.note(Note::Unbounded);
+        }
+        complete_if(self.left == 0)
+    }
 }
 
 #[cold]

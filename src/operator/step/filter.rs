@@ -2,7 +2,7 @@
 
 use super::{Flow, gate, gate_opening, stage};
 use crate::error::{BoxError, Error, ErrorKind};
-use crate::protocol::{Operator, Shareable, Signal};
+use crate::plumbing::{Operator, Shareable, Signal};
 use std::collections::VecDeque;
 use std::hash::Hash;
 

@@ -1,6 +1,9 @@
 //! The engine for reductions.
 
-use crate::protocol::{Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn, emit_last};
+use crate::error::Result;
+use crate::plumbing::{
+    Consumer, Operator, PollContext, Publisher, Scope, Shareable, Source, Stop, complete_if, emit_last,
+};
 use pin_project::pin_project;
 use std::ops::ControlFlow::Continue;
 use std::pin::Pin;
@@ -46,21 +49,24 @@ impl<S: Source, A: Send + 'static, F: FnMut(A, S::Item) -> A + Send + 'static> S
     type Item = A;
 
     #[inline]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<A>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<A>) -> Poll<Stop> {
         let mut this = self.project();
         if let Some(upstream) = this.upstream.as_mut().as_pin_mut() {
-            if let Stop::Failed(error) = ready!(accumulate(upstream, turn, this.total, this.combine)) {
+            if let Stop::Failed(error) = ready!(accumulate(upstream, cx, this.total, this.combine)) {
                 return Poll::Ready(Stop::Failed(error));
             }
             this.upstream.set(None);
         }
-        emit_last(this.total.take(), sink)
+        emit_last(this.total.take(), consumer)
     }
 
     #[inline]
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        if let Some(upstream) = self.project().upstream.as_pin_mut() {
-            upstream.poll_progress(turn);
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let this = self.project();
+        match this.upstream.as_pin_mut().map(|upstream| upstream.poll_progress(cx)) {
+            Some(Poll::Ready(Err(error))) => Poll::Ready(Err(error)),
+            Some(_) => Poll::Pending,
+            None => complete_if(this.total.is_none()),
         }
     }
 }
@@ -69,12 +75,12 @@ impl<S: Source, A: Send + 'static, F: FnMut(A, S::Item) -> A + Send + 'static> S
 #[inline]
 fn accumulate<S: Source, A>(
     upstream: Pin<&mut S>,
-    turn: Turn<'_>,
+    cx: PollContext<'_>,
     stored: &mut Option<A>,
     combine: &mut impl FnMut(A, S::Item) -> A,
 ) -> Poll<Stop> {
     let mut total = Some(stored.take().expect("the total is put back after each poll"));
-    let polled = upstream.poll_drain(turn, &mut |item| {
+    let polled = upstream.poll_drain(cx, &mut |item| {
         total = total.take().map(|total| combine(total, item));
         Continue(())
     });

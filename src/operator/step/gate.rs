@@ -1,7 +1,7 @@
 //! The engine for rules that may end the stream early, or act on its end.
 
 use crate::error::{Error, Result};
-use crate::protocol::{Context, Operator, Publisher, Scope, Shareable, Signal, Sink, Source, Stop, Turn};
+use crate::plumbing::{Consumer, Context, Operator, PollContext, Publisher, Scope, Shareable, Signal, Source, Stop};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -98,7 +98,7 @@ impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send +
     type Item = U;
 
     #[inline]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<U>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<U>) -> Poll<Stop> {
         let mut this = self.project();
         loop {
             let item = match (this.next.take(), this.upstream.as_mut().as_pin_mut()) {
@@ -111,7 +111,7 @@ impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send +
                 (Some(Flow::End(end)), _) => return Poll::Ready(end.into()),
                 (None, Some(upstream)) => {
                     let mut verdict = None;
-                    let stop = ready!(upstream.poll_drain(turn, &mut on_items(this.rule, sink, &mut verdict)));
+                    let stop = ready!(upstream.poll_drain(cx, &mut on_items(this.rule, consumer, &mut verdict)));
                     match stop.into_end() {
                         Some(end) => *this.ending = end,
                         None if verdict.is_none() => return Poll::Ready(Stop::Paused),
@@ -125,21 +125,32 @@ impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send +
                     let may_go_on = matches!(flow, Flow::Emit(_) | Flow::Skip);
                     *this.next = Some(flow);
                     if may_go_on {
-                        ready!(turn.poll_step());
+                        ready!(cx.poll_step());
                     }
                     continue;
                 }
             };
-            if sink(item).is_break() {
+            if consumer(item).is_break() {
                 return Poll::Ready(Stop::Paused);
             }
         }
     }
 
     #[inline]
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        if let Some(upstream) = self.project().upstream.as_pin_mut() {
-            upstream.poll_progress(turn);
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let mut this = self.project();
+        if let Some(upstream) = this.upstream.as_mut().as_pin_mut() {
+            let end = ready!(upstream.poll_progress(cx));
+            // An opening answer comes before the end.
+            if this.next.is_some() {
+                return Poll::Pending;
+            }
+            *this.ending = end;
+            this.upstream.set(None);
+        }
+        match this.next.get_or_insert_with(|| (this.rule)(Signal::of_end(this.ending.clone()))) {
+            Flow::End(end) => Poll::Ready(end.clone()),
+            _ => Poll::Pending,
         }
     }
 }
@@ -148,12 +159,12 @@ impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send +
 #[inline]
 fn on_items<T, U>(
     rule: &mut impl FnMut(Signal<T>) -> Flow<U>,
-    sink: &mut impl Sink<U>,
+    consumer: &mut impl Consumer<U>,
     verdict: &mut Option<Flow<U>>,
-) -> impl Sink<T> {
+) -> impl Consumer<T> {
     #[inline(always)]
     move |item| match rule(Signal::Next(item)) {
-        Flow::Emit(item) => sink(item),
+        Flow::Emit(item) => consumer(item),
         Flow::Skip => Continue(()),
         last => {
             *verdict = Some(last);

@@ -2,7 +2,7 @@
 
 use super::{Flow, gate, stage};
 use crate::error::Error;
-use crate::protocol::{Operator, Publisher, Scope, Shareable, Signal, SignalType, Source};
+use crate::plumbing::{Operator, Publisher, Scope, Shareable, Signal, SignalType, Source};
 use crate::scheduler::blocking::thread_name;
 use std::fmt::{Arguments, Debug};
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 //! Rules that turn a stream into one value.
 
 use super::{Flow, fold_with, gate, stage};
-use crate::protocol::{Operator, Shareable, Signal};
+use crate::plumbing::{Operator, Shareable, Signal};
 use crate::sync::Mutex;
 use std::cmp::Ordering;
 use std::collections::HashMap;

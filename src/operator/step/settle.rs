@@ -1,10 +1,13 @@
 //! A `Mono` as the input of an operator that may pause between items.
 
-use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Scope, Sink, Source, Stop, Turn, emit_last};
+use crate::error::Result;
+use crate::plumbing::{
+    Consumer, Flux, IntoFlux, Mono, PollContext, Publisher, Scope, Source, Stop, complete_if, emit_last,
+};
 use pin_project::pin_project;
 use std::ops::ControlFlow::Continue;
 use std::pin::Pin;
-use std::task::Poll;
+use std::task::{Poll, ready};
 
 /// Lets a `Mono` complete before its value goes on, so that it ends with its value and is never seen as cancelled.
 #[derive(Clone)]
@@ -45,11 +48,11 @@ impl<T: Send + 'static, S: Source<Item = T>> Source for Settle<S, T> {
     type Item = T;
 
     #[inline(always)]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let mut this = self.project();
         let mut value = this.value.take();
         if let Some(mono) = this.mono.as_mut().as_pin_mut() {
-            let polled = mono.poll_drain(turn, &mut keep(&mut value));
+            let polled = mono.poll_drain(cx, &mut keep(&mut value));
             match polled {
                 Poll::Ready(Stop::Failed(_)) => return polled,
                 Poll::Ready(_) => this.mono.set(None),
@@ -59,19 +62,21 @@ impl<T: Send + 'static, S: Source<Item = T>> Source for Settle<S, T> {
                 }
             }
         }
-        emit_last(value, sink)
+        emit_last(value, consumer)
     }
 
     #[inline]
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        if let Some(mono) = self.project().mono.as_pin_mut() {
-            mono.poll_progress(turn);
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let this = self.project();
+        match ready!(this.mono.as_pin_mut().map_or(Poll::Ready(Ok(())), |mono| mono.poll_progress(cx))) {
+            Ok(()) => complete_if(this.value.is_none()),
+            failure => Poll::Ready(failure),
         }
     }
 }
 
 #[inline]
-fn keep<T>(value: &mut Option<T>) -> impl Sink<T> {
+fn keep<T>(value: &mut Option<T>) -> impl Consumer<T> {
     |item| {
         *value = Some(item);
         Continue(())

@@ -1,7 +1,7 @@
 //! The engine for rules that map, drop or fail on an item, and care nothing for the end.
 
 use crate::error::Result;
-use crate::protocol::{Context, Operator, Publisher, Scope, Shareable, Sink, Source, Stop, Turn};
+use crate::plumbing::{Consumer, Context, Operator, PollContext, Publisher, Scope, Shareable, Source, Stop};
 use pin_project::pin_project;
 use std::marker::PhantomData;
 use std::ops::ControlFlow::{Break, Continue};
@@ -53,28 +53,28 @@ where
     type Item = U;
 
     #[inline]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<U>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<U>) -> Poll<Stop> {
         let this = self.project();
         let mut failure = None;
-        let polled = this.upstream.poll_drain(turn, &mut apply(this.rule, sink, &mut failure));
+        let polled = this.upstream.poll_drain(cx, &mut apply(this.rule, consumer, &mut failure));
         failure.map_or(polled, |error| Poll::Ready(Stop::Failed(error)))
     }
 
     #[inline]
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        self.project().upstream.poll_progress(turn);
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        self.project().upstream.poll_progress(cx)
     }
 }
 
 #[inline]
 fn apply<T, U, E>(
     rule: &mut impl FnMut(T) -> Result<Option<U>, E>,
-    sink: &mut impl Sink<U>,
+    consumer: &mut impl Consumer<U>,
     failure: &mut Option<E>,
-) -> impl Sink<T> {
+) -> impl Consumer<T> {
     #[inline(always)]
     move |item| match rule(item) {
-        Ok(Some(item)) => sink(item),
+        Ok(Some(item)) => consumer(item),
         Ok(None) => Continue(()),
         Err(error) => {
             *failure = Some(error);

@@ -3,7 +3,7 @@
 use super::{Flow, gate, gate_opening, stage};
 use crate::error::{BoxError, Error, ErrorKind};
 use crate::operator::once;
-use crate::protocol::{Context, Operator, Shareable, Signal};
+use crate::plumbing::{Context, Operator, Shareable, Signal};
 use std::panic::Location;
 use std::sync::Arc;
 
@@ -73,11 +73,11 @@ where
     F: FnMut(T, &mut SynchronousSink<U>) + Send + 'static,
 {
     gate(move |context| {
-        let (mut f, mut sink) = (make(), SynchronousSink { item: None, end: None, context: context.clone() });
+        let (mut f, mut consumer) = (make(), SynchronousSink { item: None, end: None, context: context.clone() });
         move |signal: Signal<T>| {
             signal.or_end(|item| {
-                f(item, &mut sink);
-                match (sink.item.take(), sink.end.take()) {
+                f(item, &mut consumer);
+                match (consumer.item.take(), consumer.end.take()) {
                     (item, None) => item.map_or(Flow::Skip, Flow::Emit),
                     (None, Some(end)) => Flow::End(end),
                     (Some(item), Some(end)) => Flow::Last(item, end),
@@ -97,9 +97,9 @@ pub fn handle_once<T: Send + 'static, U: Send + 'static>(
     f: impl FnOnce(T, &mut SynchronousSink<U>) + Shareable,
 ) -> impl Operator<T, Out = U> {
     let mut f = Some(f);
-    handle_each(move |value, sink| {
+    handle_each(move |value, consumer| {
         if let Some(f) = f.take() {
-            f(value, sink)
+            f(value, consumer)
         }
     })
 }

@@ -1,8 +1,9 @@
 //! Drops a cancelled upstream on a scheduler.
 
 use super::KeptStart;
+use crate::error::Result;
 use crate::operator::end::{report_failure, subscribe};
-use crate::protocol::{BoxSource, Context, Mono, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
+use crate::plumbing::{BoxSource, Consumer, Context, Mono, Operator, PollContext, Publisher, Scope, Source, Stop};
 use crate::scheduler::Scheduler;
 use std::pin::Pin;
 use std::task::Poll;
@@ -31,14 +32,16 @@ pub struct CancelOnSource<T: Send + 'static> {
 impl<T: Send + 'static> Source for CancelOnSource<T> {
     type Item = T;
 
-    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
-        let polled = Pin::new(&mut self.upstream).poll_drain(turn, sink);
+    fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
+        let polled = Pin::new(&mut self.upstream).poll_drain(cx, consumer);
         self.scheduler.take_if(|_| matches!(polled, Poll::Ready(Stop::Complete | Stop::Failed(_))));
         polled
     }
 
-    fn poll_progress(mut self: Pin<&mut Self>, turn: Turn<'_>) {
-        Pin::new(&mut self.upstream).poll_progress(turn);
+    fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let polled = Pin::new(&mut self.upstream).poll_progress(cx);
+        self.scheduler.take_if(|_| polled.is_ready());
+        polled
     }
 }
 

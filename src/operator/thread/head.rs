@@ -1,7 +1,7 @@
 //! The first source of a segment that has a scheduler.
 
-use crate::error::Error;
-use crate::protocol::{Sink, Source, Stop, Turn};
+use crate::error::{Error, Result};
+use crate::plumbing::{Consumer, PollContext, Source, Stop};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -27,38 +27,44 @@ impl<S: Source> Source for Head<S> {
     type Item = S::Item;
 
     #[inline]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<S::Item>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<S::Item>) -> Poll<Stop> {
         let this = self.project();
-        if turn.is_interrupted() {
+        if cx.is_interrupted() {
             return Poll::Pending;
         }
         *this.drained = true;
-        if let Some(error) = this.rejection.take().or_else(|| turn.take_rejection()) {
+        if let Some(error) = this.rejection.take().or_else(|| cx.take_rejection()) {
             return Poll::Ready(Stop::Failed(error));
         }
         let mut interrupted = false;
-        let polled = this.source.poll_drain(turn, &mut until_interrupted(turn, sink, &mut interrupted));
+        let polled = this.source.poll_drain(cx, &mut until_interrupted(cx, consumer, &mut interrupted));
         if interrupted { Poll::Pending } else { polled }
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
         let this = self.project();
         // Later on, the operators below may be waiting for ever, so the task fails as a whole instead.
         if !*this.drained && this.rejection.is_none() {
-            *this.rejection = turn.take_rejection();
+            *this.rejection = cx.take_rejection();
         }
-        if this.rejection.is_none() && !turn.is_interrupted() {
-            this.source.poll_progress(turn);
+        match this.rejection {
+            Some(error) => Poll::Ready(Err(error.clone())),
+            None if cx.is_interrupted() => Poll::Pending,
+            None => this.source.poll_progress(cx),
         }
     }
 }
 
 #[inline]
-fn until_interrupted<T>(turn: Turn<'_>, sink: &mut impl Sink<T>, interrupted: &mut bool) -> impl Sink<T> {
+fn until_interrupted<T>(
+    cx: PollContext<'_>,
+    consumer: &mut impl Consumer<T>,
+    interrupted: &mut bool,
+) -> impl Consumer<T> {
     #[inline(always)]
     move |item| {
-        sink(item)?;
-        if turn.is_interrupted() {
+        consumer(item)?;
+        if cx.is_interrupted() {
             *interrupted = true;
             return Break(());
         }

@@ -1,8 +1,8 @@
 //! A source that may be read on after its subscriber has left, as an open window's is.
 
 use super::{Local, detach};
-use crate::error::{Error, ErrorKind};
-use crate::protocol::{Caller, Publisher, Scope, Sink, Source, Stop, Turn};
+use crate::error::{Error, ErrorKind, Result};
+use crate::plumbing::{Caller, Consumer, PollContext, Publisher, Scope, Source, Stop};
 use crate::scheduler;
 use pin_project::pin_project;
 use std::pin::Pin;
@@ -28,22 +28,24 @@ impl<S: Source> Source for Lasting<S> {
     type Item = S::Item;
 
     #[inline(always)]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<S::Item>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<S::Item>) -> Poll<Stop> {
         let this = self.project();
         if std::mem::replace(this.is_in_poll, true) {
             return Poll::Ready(Stop::Failed(lost()));
         }
-        let polled = this.source.poll_drain(turn, sink);
+        let polled = this.source.poll_drain(cx, consumer);
         *this.is_in_poll = false;
         polled
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
         let this = self.project();
-        if !std::mem::replace(this.is_in_poll, true) {
-            this.source.poll_progress(turn);
-            *this.is_in_poll = false;
+        if std::mem::replace(this.is_in_poll, true) {
+            return Poll::Ready(Err(lost()));
         }
+        let polled = this.source.poll_progress(cx);
+        *this.is_in_poll = false;
+        polled
     }
 }
 

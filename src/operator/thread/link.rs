@@ -2,7 +2,7 @@
 
 use super::ring::{self, RingReader};
 use crate::error::{Error, Result};
-use crate::protocol::{BoxSource, Job, Publisher, Sink, Source, Stop, Task, Turn, emit_last};
+use crate::plumbing::{BoxSource, Consumer, Job, PollContext, Publisher, Source, Stop, Task, complete_if, emit_last};
 use futures_channel::oneshot;
 use futures_util::FutureExt;
 use std::pin::Pin;
@@ -38,7 +38,7 @@ pub fn link<T: Send + 'static>(source: BoxSource<T>, demand: Demand) -> Receiver
             let (slot, receiver) = oneshot::channel();
             Receiver {
                 task: Task::new(SlotWriter { source, slot: Some(slot) }),
-                channel: Channel::Slot(Some(receiver)),
+                channel: Channel::Slot(SlotReader::Waiting(receiver)),
             }
         }
         Demand::Ahead(prefetch) => through_ring(source, prefetch, prefetch),
@@ -53,7 +53,7 @@ pub struct Receiver<T> {
 }
 
 enum Channel<T> {
-    Slot(Option<oneshot::Receiver<Option<Result<T>>>>),
+    Slot(SlotReader<T>),
     Ring(RingReader<T>),
 }
 
@@ -69,22 +69,45 @@ impl<T: Send + 'static> Source for Receiver<T> {
     type Item = T;
 
     #[inline]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
-        let slot = match &mut self.get_mut().channel {
-            Channel::Ring(reader) => return reader.poll_drain(turn, sink),
-            Channel::Slot(slot) => slot,
-        };
-        let Some(receiver) = slot else { return Poll::Ready(Stop::Complete) };
-        // Only a cancelled task leaves without a word, and then this end is on its way out too.
-        let Ok(outcome) = ready!(receiver.poll_unpin(&mut turn.context())) else { return Poll::Pending };
-        *slot = None;
-        match outcome.transpose() {
-            Ok(value) => emit_last(value, sink),
-            Err(error) => Poll::Ready(Stop::Failed(error)),
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
+        match &mut self.get_mut().channel {
+            Channel::Ring(reader) => reader.poll_drain(cx, consumer),
+            Channel::Slot(slot) => {
+                cx.set_stamp(None);
+                match ready!(slot.poll_outcome(cx)) {
+                    Ok(value) => emit_last(value.take(), consumer),
+                    Err(error) => Poll::Ready(Stop::Failed(error.clone())),
+                }
+            }
         }
     }
 
-    fn poll_progress(self: Pin<&mut Self>, _: Turn<'_>) {}
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        match &mut self.get_mut().channel {
+            Channel::Ring(reader) => reader.poll_end(cx),
+            Channel::Slot(slot) => match ready!(slot.poll_outcome(cx)) {
+                Ok(value) => complete_if(value.is_none()),
+                Err(error) => Poll::Ready(Err(error.clone())),
+            },
+        }
+    }
+}
+
+enum SlotReader<T> {
+    Waiting(oneshot::Receiver<Option<Result<T>>>),
+    Received(Result<Option<T>>),
+}
+
+impl<T> SlotReader<T> {
+    fn poll_outcome(&mut self, cx: PollContext<'_>) -> Poll<&mut Result<Option<T>>> {
+        // Only a cancelled task leaves without a word, and then this end is on its way out too.
+        if let Self::Waiting(receiver) = self
+            && let Poll::Ready(Ok(outcome)) = receiver.poll_unpin(&mut cx.task_context())
+        {
+            *self = Self::Received(outcome.transpose());
+        }
+        if let Self::Received(outcome) = self { Poll::Ready(outcome) } else { Poll::Pending }
+    }
 }
 
 impl<T> Drop for Receiver<T> {
@@ -108,8 +131,8 @@ impl<T> SlotWriter<T> {
 }
 
 impl<T: Send + 'static> Job for SlotWriter<T> {
-    fn poll(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
-        Pin::new(&mut self.source).poll_next(turn).map(|outcome| self.finish(outcome))
+    fn poll(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<()> {
+        Pin::new(&mut self.source).poll_next(cx).map(|outcome| self.finish(outcome))
     }
 
     fn fail(mut self: Pin<&mut Self>, error: Error) {

@@ -1,7 +1,8 @@
 //! Making a subscription safe to poll on any thread.
 
 use super::{Demand, Receiver, link};
-use crate::protocol::{BoxSource, Caller, Context, Publisher, SavedScope, Scope, Sink, Source, Stop, Turn};
+use crate::error::Result;
+use crate::plumbing::{BoxSource, Caller, Consumer, Context, PollContext, Publisher, SavedScope, Scope, Source, Stop};
 use pin_project::pin_project;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -28,31 +29,31 @@ impl<S: Source> Source for Local<S> {
     type Item = S::Item;
 
     #[inline(always)]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<S::Item>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<S::Item>) -> Poll<Stop> {
         match self.project() {
-            Form::Fused(source) => source.poll_drain(turn, sink),
-            Form::Boxed(source) => drain_boxed(source, turn, sink),
+            Form::Fused(source) => source.poll_drain(cx, consumer),
+            Form::Boxed(source) => drain_boxed(source, cx, consumer),
         }
     }
 
     #[inline]
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
         match self.project() {
-            Form::Fused(source) => source.poll_progress(turn),
-            Form::Boxed(source) => Pin::new(source).poll_progress(turn),
+            Form::Fused(source) => source.poll_progress(cx),
+            Form::Boxed(source) => Pin::new(source).poll_progress(cx),
         }
     }
 }
 
-/// Goes item by item, so that `sink` never escapes and its state can stay in registers on the fused path beside this.
+/// Goes item by item, so that `consumer` never escapes and its state can stay in registers on the fused path beside this.
 #[inline(always)]
 pub fn drain_boxed<T: Send + 'static>(
     source: &mut BoxSource<T>,
-    turn: Turn<'_>,
-    sink: &mut impl Sink<T>,
+    cx: PollContext<'_>,
+    consumer: &mut impl Consumer<T>,
 ) -> Poll<Stop> {
     loop {
-        match std::task::ready!(next_boxed(source, turn)).map(|next| next.map(&mut *sink)) {
+        match std::task::ready!(next_boxed(source, cx)).map(|next| next.map(&mut *consumer)) {
             Some(Ok(flow)) if flow.is_continue() => {}
             Some(Ok(_)) => return Poll::Ready(Stop::Paused),
             Some(Err(error)) => return Poll::Ready(Stop::Failed(error)),
@@ -62,8 +63,8 @@ pub fn drain_boxed<T: Send + 'static>(
 }
 
 #[inline(never)]
-fn next_boxed<T: Send + 'static>(source: &mut BoxSource<T>, turn: Turn<'_>) -> Poll<Option<crate::Result<T>>> {
-    Pin::new(source).poll_next(turn)
+fn next_boxed<T: Send + 'static>(source: &mut BoxSource<T>, cx: PollContext<'_>) -> Poll<Option<Result<T>>> {
+    Pin::new(source).poll_next(cx)
 }
 
 /// Subscribes in a segment of its own. If that has a scheduler it runs there, up to `prefetch` items ahead.
@@ -73,9 +74,20 @@ pub fn isolate<T: Send + 'static, P: Publisher<T>>(
     context: &Context,
     prefetch: usize,
 ) -> Local<P::Source> {
-    let mut scope = Scope::new(context);
+    isolate_within(publisher, &mut Scope::new(context), prefetch)
+}
+
+/// [`isolate`] for an input that is subscribed to with its operator, whose scope hears of its hot sources.
+#[inline(always)]
+pub fn isolate_within<T: Send + 'static, P: Publisher<T>>(
+    publisher: P,
+    outer: &mut Scope<'_>,
+    prefetch: usize,
+) -> Local<P::Source> {
+    let mut scope = Scope::new(outer.context());
     let source = publisher.subscribe(&mut scope);
     if scope.is_plain() {
+        outer.add_hot_sources(scope.hot_sources());
         return Local::Fused(source);
     }
     Local::Boxed(run_isolated(BoxSource::new(source), Demand::of::<T, P>(prefetch), scope))
@@ -116,10 +128,12 @@ pub fn subscribe_late<T: Send + 'static, P: Publisher<T>>(upstream: P, scope: &S
 }
 
 /// Like [`detach`] for an operator with a timer, which also must not share a task with a blocking call that a
-/// `subscribe_on` further down has moved to a pool.
+/// `subscribe_on` further down has moved to a pool. A hot upstream stays in the task, where its signals keep their
+/// order and their times.
 pub fn detach_from_timer<T: Send + 'static, P: Publisher<T>>(upstream: P, scope: &mut Scope<'_>) -> Local<P::Source> {
+    let hot_sources = scope.hot_sources();
     match detach(upstream, scope, 0) {
-        Local::Fused(source) if scope.may_block() => {
+        Local::Fused(source) if scope.may_block() && scope.hot_sources() == hot_sources => {
             Local::Boxed(BoxSource::new(run_at_home(BoxSource::new(source), Demand::of::<T, P>(0), scope)))
         }
         source => source,
@@ -142,13 +156,14 @@ struct WithCaller<T> {
 impl<T: Send + 'static> Source for WithCaller<T> {
     type Item = T;
 
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
-        self.caller.poll(turn);
-        Pin::new(&mut self.get_mut().receiver).poll_drain(turn, sink)
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
+        self.caller.poll(cx);
+        Pin::new(&mut self.get_mut().receiver).poll_drain(cx, consumer)
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        self.caller.poll(turn);
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        self.caller.poll(cx);
+        Pin::new(&mut self.get_mut().receiver).poll_progress(cx)
     }
 }
 

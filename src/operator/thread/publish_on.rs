@@ -2,7 +2,7 @@
 
 use super::head::Head;
 use super::{Demand, Local, Receiver, link};
-use crate::protocol::{BoxSource, Operator, Publisher, Scope, Source};
+use crate::plumbing::{BoxSource, Operator, Publisher, Scope, Source};
 use crate::scheduler::Target;
 
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use super::parker::{Parker, Spinner};
 use crate::error::{Error, Result};
 #[cfg(test)]
 use crate::models::after;
-use crate::protocol::{BoxSource, Job, Sink, Source, Stop, Turn};
+use crate::plumbing::{BoxSource, Consumer, Hint, Job, Note, PollContext, Source, Stop};
 use crate::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::*, fence};
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
@@ -45,6 +45,9 @@ struct Shared {
     /// Set after the last item is in the ring.
     ended: AtomicBool,
     failure: Mutex<Option<Error>>,
+    /// The reader's hints for the writer's `poll_progress`.
+    seeks_end: AtomicBool,
+    reader_is_busy: AtomicBool,
 }
 
 impl Shared {
@@ -79,7 +82,14 @@ pub fn ring<T>(source: BoxSource<T>, prefetch: usize, first: usize) -> (RingWrit
     let (prefetch, granted) = (prefetch.min(MAX_PREFETCH), first.min(MAX_PREFETCH));
     let (producer, consumer) = rtrb::RingBuffer::new(prefetch.max(1));
     let shared = Arc::new(Shared { granted: AtomicUsize::new(granted), ..Shared::default() });
-    let writer = RingWriter { source, ring: producer, shared: shared.clone(), made: 0, spinner: Spinner::default() };
+    let writer = RingWriter {
+        source,
+        ring: producer,
+        shared: shared.clone(),
+        made: 0,
+        reads_ahead: prefetch > 0,
+        spinner: Spinner::default(),
+    };
     (
         writer,
         RingReader {
@@ -91,6 +101,7 @@ pub fn ring<T>(source: BoxSource<T>, prefetch: usize, first: usize) -> (RingWrit
             taken: 0,
             batch: VecDeque::new(),
             parked_since: None,
+            is_busy: false,
             spinner: Spinner::default(),
         },
     )
@@ -101,6 +112,7 @@ pub struct RingWriter<T> {
     ring: rtrb::Producer<T>,
     shared: Arc<Shared>,
     made: usize,
+    reads_ahead: bool,
     spinner: Spinner,
 }
 
@@ -116,15 +128,18 @@ impl<T> RingWriter<T> {
 }
 
 impl<T: Send + 'static> Job for RingWriter<T> {
-    fn poll(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Poll<()> {
-        let Self { source, ring, shared, made, spinner } = &mut *self;
+    fn poll(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<()> {
+        let Self { source, ring, shared, made, spinner, reads_ahead } = &mut *self;
         let end = loop {
             let has_credit = || shared.granted.load(Acquire) != *made;
             if !spinner.wait_for(shared.streaming.load(Relaxed), has_credit)
-                && shared.writer.park_unless(turn.waker(), has_credit)
+                && shared.writer.park_unless(cx.waker(), has_credit)
             {
-                Pin::new(source).poll_progress(turn);
-                return Poll::Pending;
+                let seeks_end = shared.seeks_end.load(Acquire);
+                let cx = cx.hinting_if(seeks_end, Hint::SeeksEnd);
+                // A reader that asks for one item at a time has none for a moment even if its consumer never waits.
+                let is_busy = *reads_ahead || shared.reader_is_busy.load(Acquire);
+                break ready!(Pin::new(source).poll_progress(cx.hinting_if(!is_busy, Hint::BetweenItems)));
             }
             let (first, granted) = (*made, shared.granted.load(Acquire));
             let started = (granted.wrapping_sub(first) >= STREAMING_RUN).then(Instant::now);
@@ -137,13 +152,13 @@ impl<T: Send + 'static> Job for RingWriter<T> {
                 } else {
                     shared.reader.unpark()
                 }
-                if *made == granted || turn.is_interrupted() { Break(()) } else { Continue(()) }
+                if *made == granted || cx.is_interrupted() { Break(()) } else { Continue(()) }
             };
-            let polled = Pin::new(&mut *source).poll_drain(turn, &mut push);
+            let polled = Pin::new(&mut *source).poll_drain(cx, &mut push);
             shared.end_run(started, made.wrapping_sub(first));
             match ready!(polled).into_end() {
                 Some(end) => break end,
-                None if turn.is_interrupted() => return Poll::Pending,
+                None if cx.is_interrupted() => return Poll::Pending,
                 None => {}
             }
         };
@@ -167,16 +182,21 @@ pub struct RingReader<T> {
     batch: VecDeque<T>,
     /// Only kept while the writer streams. After `SECOND_LOOK` it has seen the reader park.
     parked_since: Option<Instant>,
+    is_busy: bool,
     spinner: Spinner,
 }
 
 impl<T> RingReader<T> {
     #[inline]
-    pub fn poll_drain(&mut self, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    pub fn poll_drain(&mut self, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
+        cx.set_stamp(None);
+        if std::mem::take(&mut self.is_busy) {
+            self.shared.reader_is_busy.store(false, Release);
+        }
         loop {
-            ready!(turn.poll_step());
+            ready!(cx.poll_step());
             if self.batch.is_empty()
-                && let Some(end) = ready!(self.poll_batch(turn))
+                && let Some(end) = ready!(self.poll_batch(cx))
             {
                 return Poll::Ready(end.into());
             }
@@ -185,9 +205,31 @@ impl<T> RingReader<T> {
             if self.granted.wrapping_sub(self.taken) < self.refill_below {
                 self.grant(self.prefetch);
             }
-            if sink(item).is_break() {
+            if consumer(item).is_break() {
                 return Poll::Ready(Stop::Paused);
             }
+        }
+    }
+
+    /// The end, once all items have been taken. The reader is woken for it only if the consumer seeks it.
+    pub fn poll_end(&mut self, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let Self { ring, shared, batch, is_busy, prefetch, .. } = self;
+        cx.note(if *prefetch > 0 { Note::Backlog } else { Note::Unbounded });
+        let seeks_end = cx.has_hint(Hint::SeeksEnd);
+        let turns_busy = *prefetch == 0 && !cx.has_hint(Hint::BetweenItems) && !std::mem::replace(is_busy, true);
+        if turns_busy {
+            shared.reader_is_busy.store(true, Release);
+        }
+        if seeks_end && !shared.seeks_end.load(Relaxed) && !shared.seeks_end.swap(true, AcqRel) || turns_busy {
+            shared.writer.unpark();
+        }
+        let has_signal = || shared.ended.load(Acquire) || !ring.is_empty();
+        if batch.is_empty() && seeks_end && shared.reader.park_unless(cx.waker(), has_signal) {
+            cx.note_overlap();
+        }
+        match batch.is_empty() && shared.ended.load(Acquire) && ring.is_empty() {
+            true => Poll::Ready(shared.failure.lock().clone().map_or(Ok(()), Err)),
+            false => Poll::Pending,
         }
     }
 
@@ -198,7 +240,7 @@ impl<T> RingReader<T> {
     }
 
     /// Ready with `None` when there are items.
-    fn poll_batch(&mut self, turn: Turn<'_>) -> Poll<Option<Result<()>>> {
+    fn poll_batch(&mut self, cx: PollContext<'_>) -> Poll<Option<Result<()>>> {
         if self.granted == self.taken {
             self.grant(1);
         }
@@ -208,7 +250,7 @@ impl<T> RingReader<T> {
         let streaming = shared.streaming.load(Relaxed);
         let batch = if streaming { (self.prefetch / 2).max(1) } else { 1 };
         spinner.wait_for(streaming, || has(batch));
-        if !has(1) && shared.reader.park_unless(turn.waker(), || has(1)) {
+        if !has(1) && shared.reader.park_unless(cx.waker(), || has(1)) {
             if shared.streaming.load(Acquire) && parked_since.get_or_insert_with(Instant::now).elapsed() < SECOND_LOOK {
                 shared.look_again_later();
             }
@@ -219,6 +261,6 @@ impl<T> RingReader<T> {
         self.refill_below =
             if spinner.pays_off() { self.prefetch - self.prefetch / 4 } else { self.prefetch.div_ceil(4) };
         self.batch.extend(ring.read_chunk(ring.slots()).expect("these were counted"));
-        Poll::Ready(self.batch.is_empty().then(|| shared.failure.lock().take().map_or(Ok(()), Err)))
+        Poll::Ready(self.batch.is_empty().then(|| shared.failure.lock().clone().map_or(Ok(()), Err)))
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Local;
 use super::head::Head;
-use crate::error::Error;
-use crate::protocol::{BoxSource, Operator, Publisher, Scope, Sink, Source, Stop, Turn};
+use crate::error::{Error, Result};
+use crate::plumbing::{BoxSource, Consumer, Operator, PollContext, Publisher, Scope, Source, Stop};
 use crate::scheduler::Target;
 use pin_project::pin_project;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -41,13 +41,13 @@ pub enum Late<S> {
 impl<S: Source> Late<S> {
     /// `None` if the upstream has moved the segment to another scheduler.
     #[inline]
-    fn source(mut self: Pin<&mut Self>, turn: Turn<'_>) -> Option<Pin<&mut S>> {
+    fn source(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Option<Pin<&mut S>> {
         if let Phase::Waiting(waiting) = self.as_mut().project() {
             let subscribe = waiting.take()?;
             self.set(Self::Running(subscribe()));
         }
         match self.project() {
-            Phase::Running(source) if !turn.is_interrupted() => Some(source),
+            Phase::Running(source) if !cx.is_interrupted() => Some(source),
             _ => None,
         }
     }
@@ -58,31 +58,30 @@ impl<S: Source> Source for Late<S> {
 
     /// A panic upstream becomes an error signal here, where the operators below can still handle it.
     #[inline]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<S::Item>) -> Poll<Stop> {
-        let mut in_sink = false;
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<S::Item>) -> Poll<Stop> {
+        let mut in_consumer = false;
         let drain = || {
-            self.source(turn).map_or(Poll::Pending, |source| source.poll_drain(turn, &mut marking(&mut in_sink, sink)))
+            self.source(cx)
+                .map_or(Poll::Pending, |source| source.poll_drain(cx, &mut marking(&mut in_consumer, consumer)))
         };
-        catch_unwind(AssertUnwindSafe(drain)).unwrap_or_else(|panic| match in_sink {
+        catch_unwind(AssertUnwindSafe(drain)).unwrap_or_else(|panic| match in_consumer {
             true => resume_unwind(panic),
             false => Poll::Ready(Stop::Failed(Error::from_panic(panic))),
         })
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        if let Some(source) = self.source(turn) {
-            source.poll_progress(turn);
-        }
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        self.source(cx).map_or(Poll::Pending, |source| source.poll_progress(cx))
     }
 }
 
 #[inline]
-fn marking<T>(in_sink: &mut bool, sink: &mut impl Sink<T>) -> impl Sink<T> {
+fn marking<T>(in_consumer: &mut bool, consumer: &mut impl Consumer<T>) -> impl Consumer<T> {
     #[inline(always)]
     move |item| {
-        *in_sink = true;
-        let flow = sink(item);
-        *in_sink = false;
+        *in_consumer = true;
+        let flow = consumer(item);
+        *in_consumer = false;
         flow
     }
 }

@@ -1,5 +1,6 @@
 //! Operators that wait for the clock.
 
+mod arrival;
 pub mod rules;
 mod ticks;
 mod timeout;

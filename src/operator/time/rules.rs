@@ -1,10 +1,10 @@
 //! Rules that go by the clock, or by publishers that stand in for it.
 
+use super::arrival::{Arrival, by_arrival};
 use super::timer::deadline;
 use crate::error::{Error, Result};
-use crate::operator::conduct::{Desk, Event, Upstream::Detached, conduct};
-use crate::operator::step::stage;
-use crate::protocol::{Flux, Operator, Shareable};
+use crate::operator::select::{Event, HOT_READ_AHEAD, SelectState, Upstream::Detached, select};
+use crate::plumbing::{Flux, Operator, Origin, Shareable};
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
 use tokio::time::Instant;
@@ -27,35 +27,35 @@ pub struct Timed<T> {
 }
 
 pub fn timed<T: Send + 'static, U: Send + 'static>(select: fn(Timed<T>) -> U) -> impl Operator<T, Out = U> {
-    stage(move |_| {
-        let (origin, start, mut previous) = (SystemTime::now(), Instant::now(), Duration::ZERO);
-        move |value| {
-            let since_subscription = start.elapsed();
-            let elapsed = since_subscription.saturating_sub(std::mem::replace(&mut previous, since_subscription));
-            Ok(Some(select(Timed { value, elapsed, since_subscription, timestamp: origin + since_subscription })))
+    by_arrival(move |start| {
+        let (origin, mut previous) = (SystemTime::now(), Duration::ZERO);
+        move |value, mut arrival: Arrival<'_>| {
+            let since_subscription = arrival.time() - start;
+            let elapsed = since_subscription - std::mem::replace(&mut previous, since_subscription);
+            Some(select(Timed { value, elapsed, since_subscription, timestamp: origin + since_subscription }))
         }
     })
 }
 
 pub fn skip_for<T: Send + 'static>(span: Duration) -> impl Operator<T, Out = T> {
-    stage(move |_| {
-        let (start, mut over) = (Instant::now(), false);
-        move |item| {
-            over = over || start.elapsed() >= span;
-            Ok(over.then_some(item))
+    by_arrival(move |start| {
+        let mut is_over = false;
+        move |item, mut arrival: Arrival<'_>| {
+            is_over = is_over || arrival.time() - start >= span;
+            is_over.then_some(item)
         }
     })
 }
 
 pub fn sample_first<T: Send + 'static>(span: Duration) -> impl Operator<T, Out = T> {
-    stage(move |_| {
+    by_arrival(move |_| {
         let mut last: Option<Instant> = None;
-        move |item| {
-            let is_open = last.is_none_or(|last| last.elapsed() >= span);
-            if is_open {
-                last = Some(Instant::now());
-            }
-            Ok(is_open.then_some(item))
+        move |item, mut arrival: Arrival<'_>| {
+            let time = arrival.time();
+            last.is_none_or(|last| time - last >= span).then(|| {
+                last = Some(time);
+                item
+            })
         }
     })
 }
@@ -63,42 +63,52 @@ pub fn sample_first<T: Send + 'static>(span: Duration) -> impl Operator<T, Out =
 pub fn sample_first_when<T: Send + 'static>(
     mut silence: impl FnMut(&T) -> Flux<()> + Shareable,
 ) -> impl Operator<T, Out = T> {
-    conduct(Detached, |desk, _| {
-        desk.eager_sides = true;
-        move |event, desk: &mut Desk<T, ()>| match event {
-            Event::Item(item) if desk.sides.is_empty() => {
-                desk.watch(silence(&item));
-                desk.emit(item);
+    select(Detached, |state, _| {
+        (state.eager_sides, state.read_ahead) = (true, HOT_READ_AHEAD);
+        move |event, state: &mut SelectState<T, ()>| match event {
+            Event::Item(item) if state.sides.is_empty() => {
+                state.watch(silence(&item));
+                state.emit(item);
             }
-            Event::Complete => desk.complete(),
+            Event::Complete => state.complete(),
             _ => {}
         }
     })
 }
 
 pub fn take_for<T: Send + 'static>(span: Duration) -> impl Operator<T, Out = T> {
-    conduct(Detached, move |desk, _| {
-        desk.set_timer(span);
-        |event, desk: &mut Desk<T, ()>| match event {
-            Event::Item(item) => desk.emit(item),
-            _ => desk.complete(),
+    select(Detached, move |state, _| {
+        state.eager_sides = true;
+        state.set_timer(span);
+        |event, state: &mut SelectState<T, ()>| match event {
+            Event::Item(item) => state.emit(item),
+            _ => state.complete(),
         }
     })
 }
 
 pub fn sample<T: Send + 'static>(pulses: Flux<()>) -> impl Operator<T, Out = T> {
-    conduct(Detached, |desk, _| {
-        (desk.eager_upstream, desk.eager_sides) = (true, true);
-        desk.watch(pulses);
+    select(Detached, |state, _| {
+        (state.eager_upstream, state.upstream_first, state.read_ahead) = (true, true, HOT_READ_AHEAD);
+        state.drops_when_busy = true;
+        state.watch(pulses);
         let mut latest = None;
-        move |event, desk: &mut Desk<T, ()>| match event {
-            Event::Item(item) => latest = Some(item),
-            Event::SideItem(..) => latest.take().into_iter().for_each(|item| desk.emit_latest(item)),
-            Event::Complete => {
-                desk.waiting.extend(latest.take());
-                desk.complete();
+        move |event, state: &mut SelectState<T, ()>| match event {
+            Event::Item(item) => latest = Some((item, state.hot_stamp().is_some())),
+            Event::SideItem(..) => {
+                if let Some((item, is_hot)) = latest.take() {
+                    // A cold source has no times of its own, so a consumer that is late gets its newest sample.
+                    if !is_hot {
+                        state.drop_waiting();
+                    }
+                    state.emit(item);
+                }
             }
-            _ => desk.complete(),
+            Event::Complete => {
+                state.out().extend(latest.take().map(|(item, _)| item));
+                state.complete();
+            }
+            _ => state.complete(),
         }
     })
 }
@@ -106,18 +116,19 @@ pub fn sample<T: Send + 'static>(pulses: Flux<()>) -> impl Operator<T, Out = T> 
 pub fn sample_timeout<T: Send + 'static>(
     mut silence: impl FnMut(&T) -> Flux<()> + Shareable,
 ) -> impl Operator<T, Out = T> {
-    conduct(Detached, |_, _| {
+    select(Detached, |state, _| {
+        state.read_ahead = HOT_READ_AHEAD;
         let mut latest = None;
-        move |event, desk: &mut Desk<T, ()>| match event {
+        move |event, state: &mut SelectState<T, ()>| match event {
             Event::Item(item) => {
-                desk.sides.cancel_all();
-                desk.watch(silence(&item));
+                state.sides.cancel_all();
+                state.watch(silence(&item));
                 latest = Some(item);
             }
-            Event::SideItem(..) => desk.waiting.extend(latest.take()),
+            Event::SideItem(..) => state.out().extend(latest.take()),
             Event::Complete => {
-                desk.waiting.extend(latest.take());
-                desk.complete();
+                state.out().extend(latest.take());
+                state.complete();
             }
             _ => {}
         }
@@ -126,12 +137,13 @@ pub fn sample_timeout<T: Send + 'static>(
 
 /// Takes the upstream's error as an item, since that is shifted too.
 pub fn delay_sequence<T: Send + 'static>(shift: Duration) -> impl Operator<Result<T>, Out = T> {
-    conduct(Detached, move |_, _| {
+    select(Detached, move |state, _| {
+        (state.fills_ahead, state.read_ahead) = (true, DELAYED_ITEMS);
         let mut delayed: VecDeque<(Option<Instant>, Option<Result<T>>)> = VecDeque::new();
-        move |event, desk: &mut Desk<T, ()>| {
+        move |event, state: &mut SelectState<T, ()>| {
             let due = match event {
                 Event::Item(Ok(item)) => {
-                    delayed.push_back((deadline(Instant::now(), shift), Some(Ok(item))));
+                    delayed.push_back((deadline(state.time(), shift), Some(Ok(item))));
                     None
                 }
                 Event::Timer => delayed.pop_front().map(|(_, signal)| signal),
@@ -140,40 +152,44 @@ pub fn delay_sequence<T: Send + 'static>(shift: Duration) -> impl Operator<Resul
                     match delayed.is_empty() {
                         true => Some(end),
                         false => {
-                            delayed.push_back((deadline(Instant::now(), shift), end));
+                            delayed.push_back((deadline(state.time(), shift), end));
                             None
                         }
                     }
                 }
             };
             match due {
-                Some(Some(Ok(item))) => desk.emit(item),
-                Some(end) => desk.end(end.transpose().map(drop)),
+                Some(Some(Ok(item))) => state.emit(item),
+                Some(end) => state.end(end.transpose().map(drop)),
                 None => {}
             }
-            desk.upstream_paused = delayed.len() >= DELAYED_ITEMS;
-            desk.eager_upstream = true;
-            desk.set_timer_at(delayed.front().and_then(|&(due, _)| due));
+            state.upstream_paused = delayed.len() + state.waiting().len() >= DELAYED_ITEMS && !delayed.is_empty();
+            state.set_timer_at(delayed.front().and_then(|&(due, _)| due));
         }
     })
 }
 
-/// The trigger for a later item starts when the consumer asks for that item.
+/// The trigger for the item after a cold one starts when the consumer asks for it.
 pub fn timeout_when<T: Send + 'static>(
     first: Flux<()>,
     mut next: impl FnMut(&T) -> Option<Flux<()>> + Shareable,
     error: Error,
 ) -> impl Operator<T, Out = T> {
-    conduct(Detached, |desk, _| {
-        desk.watch(first);
-        move |event, desk: &mut Desk<T, ()>| match event {
+    select(Detached, |state, _| {
+        (state.upstream_first, state.read_ahead) = (true, HOT_READ_AHEAD);
+        state.watch(first);
+        move |event, state: &mut SelectState<T, ()>| match event {
             Event::Item(item) => {
-                desk.sides.cancel_all();
-                next(&item).into_iter().for_each(|trigger| desk.watch_when_asked(trigger));
-                desk.emit(item);
+                state.sides.cancel_all();
+                match (next(&item), state.hot_stamp().is_some_and(|stamp| stamp.origin == Origin::Sent)) {
+                    (Some(trigger), true) => state.watch(trigger),
+                    (Some(trigger), false) => state.watch_when_asked(trigger),
+                    (None, _) => {}
+                }
+                state.emit(item);
             }
-            Event::Complete => desk.complete(),
-            _ => desk.end(Err(error.clone())),
+            Event::Complete => state.complete(),
+            _ => state.end(Err(error.clone())),
         }
     })
 }

@@ -2,12 +2,13 @@
 
 use super::timer::{Timer, deadline};
 use super::watchdog;
-use crate::error::{Error, ErrorKind};
-use crate::operator::hold::Hold;
+use crate::error::{Error, ErrorKind, Result};
+use crate::operator::hold::{Hold, ReadsAhead};
 use crate::operator::thread::Local;
-use crate::protocol::{BoxSource, Operator, Publisher, Scope, Sink, Source, Stop, Turn, noting_items};
+use crate::plumbing::{BoxSource, Consumer, Operator, Origin, PollContext, Publisher, Scope, Source, Stamp, Stop};
 use crate::scheduler::Substitutes;
 use pin_project::pin_project;
+use std::ops::ControlFlow::Break;
 use std::pin::Pin;
 use std::task::Poll;
 use std::time::Duration;
@@ -34,18 +35,22 @@ impl<T: Send + 'static> Operator<T> for Timeout {
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         // Boxed, or stacked timeouts would compile in quadratic time.
-        let (upstream, placed) = scope.watch_placement(|scope| BoxSource::new(upstream.subscribe(scope)));
+        let (upstream, placed) =
+            scope.watch_placement(|scope| scope.with_stamps(|scope| BoxSource::new(upstream.subscribe(scope))));
         let on_real_time = scope.context().get::<Substitutes>().is_none();
         match scope.home().filter(|_| on_real_time && (placed || scope.may_block())) {
             Some(home) => Local::Boxed(watchdog::guard(upstream, P::SINGLE, self, home)),
             None => {
-                Local::Fused(Hold::new(TimeoutSource { upstream, timeout: self, timer: Timer::default(), due: None }))
+                let source =
+                    TimeoutSource { upstream, timeout: self, timer: Timer::default(), due: None, last_sent: None };
+                Local::Fused(Hold::new(source, ReadsAhead::AfterHotItems))
             }
         }
     }
 }
 
-/// The clock is read only when the upstream has to wait, so ready items cost nothing.
+/// The clock is read only when the upstream has to wait, so ready items cost nothing. The limit counts from the request,
+/// or from the arrival of the last item if it is the gap between two hot ones.
 #[pin_project]
 pub struct TimeoutSource<T> {
     upstream: BoxSource<T>,
@@ -53,25 +58,49 @@ pub struct TimeoutSource<T> {
     #[pin]
     timer: Timer,
     due: Option<Instant>,
+    /// The stamp of the last item, if that was a hot one.
+    last_sent: Option<Stamp>,
 }
 
 impl<T: Send + 'static> Source for TimeoutSource<T> {
     type Item = T;
 
     #[inline]
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let this = self.project();
-        let mut same_wait = true;
-        let polled = Pin::new(&mut *this.upstream).poll_drain(turn, &mut noting_items(&mut same_wait, sink));
-        if polled.is_ready() {
-            *this.due = None;
-            return polled;
+        let (limit, mut is_late) = (this.timeout.limit, false);
+        let gap_due = |last_sent: &Option<Stamp>| last_sent.and_then(|last| deadline(last.time, limit));
+        if this.last_sent.is_some() {
+            cx.set_stamp(*this.last_sent);
         }
-        *this.due = this.due.filter(|_| same_wait).or_else(|| deadline(Instant::now(), this.timeout.limit));
-        this.timer.poll_until(*this.due, turn).map(|_| Stop::Failed(this.timeout.expired()))
+        let mut is_in_time = |due: &mut Option<Instant>, last_sent: &mut Option<Stamp>| {
+            let sent = cx.stamp().filter(|stamp| stamp.origin == Origin::Sent);
+            is_late = sent.is_some_and(|sent| due.or(gap_due(last_sent)).is_some_and(|due| sent.time >= due));
+            (*due, *last_sent) = (None, sent);
+            !is_late
+        };
+        let polled = Pin::new(&mut *this.upstream).poll_drain(cx, &mut |item| {
+            if !is_in_time(this.due, this.last_sent) {
+                return Break(());
+            }
+            let flow = consumer(item);
+            cx.set_stamp(*this.last_sent);
+            flow
+        });
+        match polled {
+            Poll::Ready(Stop::Complete | Stop::Failed(_)) => _ = is_in_time(this.due, this.last_sent),
+            Poll::Ready(Stop::Paused) => {}
+            Poll::Pending => {
+                // The upstream has cleared the stamp if it is busy with work that it could not begin sooner.
+                let last_sent = this.last_sent.take().filter(|_| cx.stamp().is_some());
+                *this.due = this.due.or(gap_due(&last_sent)).or_else(|| deadline(Instant::now(), limit));
+                return this.timer.poll_signal(*this.due, cx).map(|_| Stop::Failed(this.timeout.expired()));
+            }
+        }
+        if is_late { Poll::Ready(Stop::Failed(this.timeout.expired())) } else { polled }
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        Pin::new(self.project().upstream).poll_progress(turn);
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        Pin::new(self.project().upstream).poll_progress(cx)
     }
 }

@@ -1,6 +1,6 @@
 //! A deadline that can be moved, and needs no runtime until it is waited for.
 
-use crate::protocol::Turn;
+use crate::plumbing::{PollContext, Stamp};
 use crate::scheduler::runtime;
 use pin_project::pin_project;
 use std::pin::Pin;
@@ -28,10 +28,22 @@ pub struct Timer {
 }
 
 impl Timer {
+    /// Like `poll_until`, for a timer that gives a signal, which takes its place among those of other inputs.
+    pub fn poll_signal(self: Pin<&mut Self>, deadline: Option<Instant>, cx: PollContext<'_>) -> Poll<Instant> {
+        let Some(stamp) = deadline.map(Stamp::timer) else { return Poll::Pending };
+        match self.poll_until(deadline, cx) {
+            Poll::Ready(now) if cx.admit(stamp) => Poll::Ready(now),
+            _ => {
+                cx.report(stamp);
+                Poll::Pending
+            }
+        }
+    }
+
     /// Ready with the present time once `deadline` has come.
     ///
     /// It reads the clock itself, so that a task that never lets its runtime look at timers still meets its deadline.
-    pub fn poll_until(self: Pin<&mut Self>, deadline: Option<Instant>, turn: Turn<'_>) -> Poll<Instant> {
+    pub fn poll_until(self: Pin<&mut Self>, deadline: Option<Instant>, cx: PollContext<'_>) -> Poll<Instant> {
         let Some(deadline) = deadline else { return Poll::Pending };
         let now = Instant::now();
         if now >= deadline {
@@ -50,6 +62,6 @@ impl Timer {
             }
             _ => slot.set(Some(runtime::with_any(|| sleep_until(deadline)))),
         }
-        slot.as_pin_mut().expect("set above").poll(&mut turn.context()).map(|()| deadline)
+        slot.as_pin_mut().expect("set above").poll(&mut cx.task_context()).map(|()| deadline)
     }
 }

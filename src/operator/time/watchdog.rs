@@ -5,8 +5,9 @@
 
 use super::Timeout;
 use super::timer::deadline;
+use crate::error::Result;
 use crate::operator::thread::{Demand, Receiver, link};
-use crate::protocol::{BoxSource, Home, Sink, Source, Stop, Task, Turn};
+use crate::plumbing::{BoxSource, Consumer, Home, PollContext, Source, Stop, Task};
 use crate::scheduler::runtime;
 use crate::sync::{AtomicBool, Mutex, Ordering::Relaxed};
 use std::ops::ControlFlow::Continue;
@@ -106,9 +107,10 @@ struct Answering<T> {
 impl<T: Send + 'static> Source for Answering<T> {
     type Item = T;
 
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let Self { upstream, watch } = self.get_mut();
-        match Pin::new(upstream).poll_drain(turn, &mut |item| if watch.answer() { sink(item) } else { Continue(()) }) {
+        match Pin::new(upstream).poll_drain(cx, &mut |item| if watch.answer() { consumer(item) } else { Continue(()) })
+        {
             Poll::Ready(Stop::Complete | Stop::Failed(_)) if !watch.answer() => {
                 Poll::Ready(Stop::Failed(watch.timeout.expired()))
             }
@@ -116,8 +118,9 @@ impl<T: Send + 'static> Source for Answering<T> {
         }
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
-        Pin::new(&mut self.get_mut().upstream).poll_progress(turn);
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        let Self { upstream, watch } = self.get_mut();
+        Pin::new(upstream).poll_progress(cx).map(|end| if watch.answer() { end } else { Err(watch.timeout.expired()) })
     }
 }
 
@@ -131,18 +134,18 @@ struct Guarded<T> {
 impl<T: Send + 'static> Source for Guarded<T> {
     type Item = T;
 
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<T>) -> Poll<Stop> {
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let Self { receiver, watch, taken, .. } = self.get_mut();
-        let polled = Pin::new(receiver).poll_drain(turn, &mut |item| {
+        let polled = Pin::new(receiver).poll_drain(cx, &mut |item| {
             *taken += 1;
-            sink(item)
+            consumer(item)
         });
         if polled.is_pending() {
             let mut state = watch.state.lock();
             if state.expired {
                 return Poll::Ready(Stop::Failed(watch.timeout.expired()));
             }
-            state.consumer = Some(turn.waker().clone());
+            state.consumer = Some(cx.waker().clone());
             if state.answers == *taken && state.due.is_none() {
                 watch.arm(&mut state);
             }
@@ -150,7 +153,9 @@ impl<T: Send + 'static> Source for Guarded<T> {
         polled
     }
 
-    fn poll_progress(self: Pin<&mut Self>, _: Turn<'_>) {}
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        Pin::new(&mut self.get_mut().receiver).poll_progress(cx)
+    }
 }
 
 impl<T> Drop for Guarded<T> {

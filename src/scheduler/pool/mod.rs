@@ -9,7 +9,7 @@ pub use workers::Origin;
 
 use super::ledger::{Enrolled, KeepAlive, Ledger};
 use super::{Threads, on_event_loop, runtime};
-use crate::protocol::{Executor, Runner};
+use crate::plumbing::{Executor, Runner};
 use job::PoolJob;
 use std::panic::Location;
 use std::sync::{Arc, LazyLock};

@@ -3,7 +3,7 @@ use super::status::StatusHandler;
 use super::transport::TransportBuilder;
 use super::{ClientRequest, ClientResponse, ExchangeFunction, Settings, WebClient, uri};
 use crate::error::{Error, Result};
-use crate::protocol::{Mono, Publisher};
+use crate::plumbing::{Mono, Publisher};
 use crate::web::codec::DEFAULT_LIMIT;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use std::fmt;

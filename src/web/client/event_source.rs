@@ -3,7 +3,7 @@
 use super::transient::{retry_after, transiently_failed};
 use super::{BodyError, ClientResponse, ResponseSpec, invalid};
 use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::{Flux, Mono};
+use crate::plumbing::{Flux, Mono};
 use crate::retry::{Retry, exhausted};
 use crate::sync::{AtomicUsize, Mutex, Ordering::Relaxed};
 use crate::web::codec::{EVENT_STREAM, EventData, Json, Media, PlainText, Resume, ServerSentEvent, SharedResume};

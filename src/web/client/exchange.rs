@@ -1,7 +1,7 @@
 use super::{ClientRequest, ClientResponse};
 use crate::error::Result;
 use crate::operator::source::{FutureSource, publisher};
-use crate::protocol::{BoxSource, Mono, Publisher, Scope};
+use crate::plumbing::{BoxSource, Mono, Publisher, Scope};
 use std::fmt;
 use std::sync::Arc;
 

@@ -3,7 +3,7 @@
 use super::headers::basic_credentials;
 use super::{ClientRequest, ClientResponse, ExchangeFunction};
 use crate::error::BoxError;
-use crate::protocol::{Mono, Shareable};
+use crate::plumbing::{Mono, Shareable};
 use http::StatusCode;
 use http::header::AUTHORIZATION;
 

@@ -4,7 +4,7 @@ use super::invalid;
 use super::request::Payload;
 use super::request_body::BINARY;
 use crate::error::{Error, Result};
-use crate::protocol::{Flux, IntoFlux};
+use crate::plumbing::{Flux, IntoFlux};
 use crate::web::codec::{JSON, json_bytes};
 use bytes::Bytes;
 use serde::Serialize;

@@ -1,7 +1,7 @@
 //! The ways to read a response's body.
 
 use super::{ClientResponse, ResponseSpec, transport};
-use crate::protocol::{Flux, Mono, Publisher};
+use crate::plumbing::{Flux, Mono, Publisher};
 use crate::web::codec::{EVENT_STREAM, Json, PlainText, ServerSentEvent};
 use bytes::Bytes;
 use http::Response;

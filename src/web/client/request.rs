@@ -1,5 +1,5 @@
 use super::uri;
-use crate::protocol::{Context, Flux};
+use crate::plumbing::{Context, Flux};
 use bytes::Bytes;
 use http::{Extensions, HeaderMap, Method};
 use std::fmt;

@@ -4,7 +4,7 @@ use super::headers::Headers;
 use super::request::Payload;
 use super::{Multipart, RequestSpec};
 use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::{Flux, IntoFlux};
+use crate::plumbing::{Flux, IntoFlux};
 use crate::web::codec::{JSON, JsonArray, JsonLines, Media, encode, json_bytes};
 use bytes::Bytes;
 use http::HeaderMap;

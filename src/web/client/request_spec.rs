@@ -4,7 +4,7 @@ use super::request_body::Content;
 use super::template::Template;
 use super::{ClientRequest, ClientResponse, ResponseSpec, WebClient, uri};
 use crate::error::Result;
-use crate::protocol::{Context, Flux, IntoFlux, Mono, Publisher, Shareable};
+use crate::plumbing::{Context, Flux, IntoFlux, Mono, Publisher, Shareable};
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method};
 use std::fmt::{self, Display};

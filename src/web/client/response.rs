@@ -2,7 +2,7 @@ use super::ResponseError;
 use super::request::Target;
 use super::transport::read_some;
 use crate::error::Error;
-use crate::protocol::{Flux, Mono, Publisher};
+use crate::plumbing::{Flux, Mono, Publisher};
 use crate::web::codec::{Body, DEFAULT_LIMIT, Media, too_large};
 use bytes::Bytes;
 use http::{HeaderMap, Response, StatusCode, Version};

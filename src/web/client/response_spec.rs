@@ -1,7 +1,7 @@
 use super::status::{self, StatusHandler};
 use super::{ClientRequest, ClientResponse, WebClient};
 use crate::error::{Error, Result};
-use crate::protocol::{Mono, Publisher};
+use crate::plumbing::{Mono, Publisher};
 use http::header::ACCEPT;
 use http::{HeaderValue, StatusCode};
 use std::fmt;

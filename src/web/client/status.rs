@@ -2,7 +2,7 @@
 
 use super::{ClientResponse, ResponseError};
 use crate::error::{Error, ErrorKind};
-use crate::protocol::{Flux, Mono, Publisher};
+use crate::plumbing::{Flux, Mono, Publisher};
 use crate::sync::Mutex;
 use http::StatusCode;
 use std::sync::Arc;

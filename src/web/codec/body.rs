@@ -6,7 +6,7 @@ use super::json::JsonItems;
 use super::lines::Lines;
 use super::whole::{Whole, json_value};
 use super::{Media, ServerSentEvent};
-use crate::protocol::{Flux, Mono, Publisher};
+use crate::plumbing::{Flux, Mono, Publisher};
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::operator::source::publisher;
-use crate::protocol::{BoxSource, Flux, Publisher, Shareable, Sink, Source, Stop, Turn};
+use crate::plumbing::{BoxSource, Consumer, Flux, PollContext, Publisher, Shareable, Source, Stop};
 use bytes::Bytes;
 use std::pin::Pin;
 use std::task::{Poll, ready};
@@ -34,17 +34,17 @@ struct Decode<D> {
 impl<D> Unpin for Decode<D> {}
 
 impl<D: Decoder> Decode<D> {
-    fn drain(&mut self, turn: Turn<'_>, sink: &mut impl Sink<D::Item>) -> Poll<Result<Stop>> {
+    fn drain(&mut self, cx: PollContext<'_>, consumer: &mut impl Consumer<D::Item>) -> Poll<Result<Stop>> {
         loop {
-            ready!(turn.poll_step());
+            ready!(cx.poll_step());
             if let Some(item) = self.decoder.next()? {
-                if sink(item).is_break() {
+                if consumer(item).is_break() {
                     return Poll::Ready(Ok(Stop::Paused));
                 }
                 continue;
             }
             let Some(chunks) = &mut self.chunks else { return Poll::Ready(Ok(Stop::Complete)) };
-            let chunk = ready!(Pin::new(chunks).poll_next(turn)).transpose()?;
+            let chunk = ready!(Pin::new(chunks).poll_next(cx)).transpose()?;
             self.chunks.take_if(|_| chunk.is_none());
             self.decoder.push(chunk)?;
         }
@@ -54,13 +54,14 @@ impl<D: Decoder> Decode<D> {
 impl<D: Decoder> Source for Decode<D> {
     type Item = D::Item;
 
-    fn poll_drain(self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<D::Item>) -> Poll<Stop> {
-        self.get_mut().drain(turn, sink).map(|outcome| outcome.unwrap_or_else(Stop::Failed))
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<D::Item>) -> Poll<Stop> {
+        self.get_mut().drain(cx, consumer).map(|outcome| outcome.unwrap_or_else(Stop::Failed))
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
         if let Some(chunks) = &mut self.get_mut().chunks {
-            Pin::new(chunks).poll_progress(turn);
+            let _ = Pin::new(chunks).poll_progress(cx);
         }
+        Poll::Pending
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::operator::source::publisher;
 use crate::operator::thread::isolate;
-use crate::protocol::{Flux, Publisher, Shareable, Sink, Source, Stop, Turn};
+use crate::plumbing::{Consumer, Flux, PollContext, Publisher, Shareable, Source, Stop};
 use bytes::Bytes;
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
@@ -48,10 +48,10 @@ struct Encode<S, F> {
 
 impl<S: Source, F: Framing<S::Item>> Encode<S, F> {
     /// Writes what is ready. It is `Pending` if the source then had to wait.
-    fn fill(self: Pin<&mut Self>, turn: Turn<'_>, out: &mut Vec<u8>) -> Poll<()> {
+    fn fill(self: Pin<&mut Self>, cx: PollContext<'_>, out: &mut Vec<u8>) -> Poll<()> {
         let mut this = self.project();
         let Some(items) = this.items.as_mut().as_pin_mut() else { return Poll::Ready(()) };
-        let polled = items.poll_drain(turn, &mut |item| {
+        let polled = items.poll_drain(cx, &mut |item| {
             let start = out.len();
             if start == 0 {
                 out.reserve(*this.last_size);
@@ -76,15 +76,15 @@ impl<S: Source, F: Framing<S::Item>> Encode<S, F> {
 impl<S: Source, F: Framing<S::Item>> Source for Encode<S, F> {
     type Item = Bytes;
 
-    fn poll_drain(mut self: Pin<&mut Self>, turn: Turn<'_>, sink: &mut impl Sink<Bytes>) -> Poll<Stop> {
+    fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<Bytes>) -> Poll<Stop> {
         loop {
             let mut chunk = Vec::new();
-            let is_waiting = self.as_mut().fill(turn, &mut chunk).is_pending();
+            let is_waiting = self.as_mut().fill(cx, &mut chunk).is_pending();
             if !chunk.is_empty() {
                 if is_waiting {
-                    turn.note_overlap();
+                    cx.note_overlap();
                 }
-                if sink(chunk.into()).is_break() {
+                if consumer(chunk.into()).is_break() {
                     return Poll::Ready(Stop::Paused);
                 }
             }
@@ -97,9 +97,10 @@ impl<S: Source, F: Framing<S::Item>> Source for Encode<S, F> {
         }
     }
 
-    fn poll_progress(self: Pin<&mut Self>, turn: Turn<'_>) {
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
         if let Some(items) = self.project().items.as_pin_mut() {
-            items.poll_progress(turn);
+            let _ = items.poll_progress(cx);
         }
+        Poll::Pending
     }
 }

@@ -1,7 +1,7 @@
 //! What a `Content-Type` header says about a body.
 
 use crate::error::{Error, ErrorKind};
-use crate::protocol::Flux;
+use crate::plumbing::Flux;
 use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8};
 use http::HeaderMap;

@@ -2,7 +2,7 @@
 
 use super::phase::{Phase, before};
 use crate::error::Result;
-use crate::protocol::Mono;
+use crate::plumbing::Mono;
 use axum::Router;
 use axum::extract::ConnectInfo;
 use futures_util::future::{Either, pending, select};

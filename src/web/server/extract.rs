@@ -2,7 +2,7 @@
 
 use super::ResponseStatusError;
 use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::{Flux, Mono};
+use crate::plumbing::{Flux, Mono};
 use crate::web::codec::{Body, DEFAULT_LIMIT, Media};
 use axum::body::HttpBody;
 use axum::extract::{FromRequest, Request};

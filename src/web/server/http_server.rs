@@ -4,7 +4,7 @@ use super::connection::serve;
 use super::phase::{Phase, before, enter};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::SubscribeOn;
-use crate::protocol::Mono;
+use crate::plumbing::Mono;
 use crate::scheduler::{Scheduler, Target, runtime};
 use axum::Router;
 use axum::serve::Listener;

@@ -1,6 +1,6 @@
 //! The steps by which a server stops.
 
-use crate::protocol::Mono;
+use crate::plumbing::Mono;
 use futures_util::future::{Either, select};
 use std::pin::pin;
 use tokio::sync::watch;

@@ -3,7 +3,7 @@
 use super::streaming::{after_first_chunk, event_stream};
 use super::{ResponseStatusError, negotiate};
 use crate::error::Error;
-use crate::protocol::{Flux, Mono, Publisher};
+use crate::plumbing::{Flux, Mono, Publisher};
 use crate::web::codec::{EVENT_STREAM, JSON, NDJSON};
 use crate::web::codec::{JsonArray, JsonEvents, JsonLines, ServerSentEvent, TextEvents, encode, json_bytes};
 use axum::response::{IntoResponse, Response};

@@ -2,7 +2,7 @@
 
 use super::abort::failing_last;
 use crate::error::{Error, Result};
-use crate::protocol::Flux;
+use crate::plumbing::Flux;
 use crate::web::codec::EVENT_STREAM;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};

@@ -5,7 +5,7 @@
 //! are always driven: a busy one gets a pool to itself, which saves each exchange two trips between threads.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::Executor;
+use crate::plumbing::Executor;
 use crate::scheduler::{self, runtime};
 use crate::sync::Mutex;
 use crate::web::client::invalid;

@@ -5,7 +5,7 @@ use super::connector::Route;
 use super::read_ahead::{Next, ReadAhead};
 use super::{clock, discard};
 use crate::error::{ErrorKind, Result};
-use crate::protocol::Flux;
+use crate::plumbing::Flux;
 use crate::scheduler::runtime;
 use crate::web::client::ClientResponse;
 use crate::web::client::error::{Problem, causes, has_io_cause};

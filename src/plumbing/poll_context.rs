@@ -1,0 +1,319 @@
+//! One poll of a subscription: its waker, how much it may do before other work gets the thread, and which signals may
+//! pass.
+
+use super::{Horizon, Limit, Note, Notes, Runner, Stamp};
+use crate::error::Error;
+use crate::sync::AtomicBool;
+use std::cell::Cell;
+use std::task::{Context, Poll, Waker};
+use tokio::time::Instant;
+
+/// Steps that all the loops of a subscription may take between two yields.
+const BUDGET: usize = 1024;
+
+/// Steps that a side input may take however much the main one has spent.
+const SIDE_BUDGET: usize = 64;
+
+/// The state that all operators share during one poll.
+pub struct PollState<'a> {
+    budget: Cell<usize>,
+    has_yielded: Cell<bool>,
+    follow_up: Cell<FollowUp>,
+    stamp: Cell<Option<Stamp>>,
+    runner: Option<&'a Runner>,
+}
+
+/// What a consumer that takes one item at a time owes the pipeline between two items.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum FollowUp {
+    Nothing,
+    /// One call of `poll_progress`, which may then ask for more.
+    Once,
+    /// A call of `poll_progress` after each wake-up.
+    WhenWoken,
+}
+
+impl<'a> PollState<'a> {
+    #[inline]
+    pub fn fresh() -> Self {
+        Self::resume(BUDGET)
+    }
+
+    /// Goes on with what an earlier poll left, for a consumer that takes one item per poll.
+    #[inline]
+    pub fn resume(budget: usize) -> Self {
+        let (budget, follow_up) = (Cell::new(budget), Cell::new(FollowUp::Nothing));
+        Self { budget, has_yielded: Cell::new(false), follow_up, stamp: Cell::new(None), runner: None }
+    }
+
+    pub(super) fn of_task(runner: &'a Runner) -> Self {
+        Self { runner: Some(runner), ..Self::fresh() }
+    }
+
+    #[inline]
+    pub fn context(&'a self, waker: &'a Waker) -> PollContext<'a> {
+        PollContext { waker, state: self, horizon: None, hints: 0 }
+    }
+
+    #[inline]
+    pub fn budget(&self) -> usize {
+        self.budget.get()
+    }
+
+    #[inline]
+    pub fn follow_up(&self) -> FollowUp {
+        self.follow_up.get()
+    }
+}
+
+/// What an operator can tell all that is upstream of it, for one call.
+#[derive(Clone, Copy)]
+pub enum Hint {
+    /// The consumer is not asking, but is not known to be waiting for anything either. No item may be dropped for that.
+    BetweenItems = 1,
+    /// It acts on the end, so a source that can find its end only by reading on should read one item ahead.
+    SeeksEnd = 2,
+    /// It compares stamps, so a hot source that does not stamp its signals must begin to.
+    NeedsStamps = 4,
+    /// It reads this input again only when another has gone on.
+    WaitsForOther = 8,
+    /// It may be catching up with hot signals, so timers count from the signal that started them, and skip no tick.
+    KeepsSchedule = 16,
+    /// It wants the notes of all inputs, even of those that have not been woken.
+    WantsNotes = 32,
+    /// It is at its limit of inners, and would raise that for a group that would otherwise never be read.
+    MakesRoom = 64,
+}
+
+/// What a source is polled with.
+#[derive(Clone, Copy)]
+pub struct PollContext<'a> {
+    waker: &'a Waker,
+    state: &'a PollState<'a>,
+    horizon: Option<&'a Horizon<'a>>,
+    hints: u8,
+}
+
+/// # Waking and yielding
+impl<'a> PollContext<'a> {
+    #[inline]
+    pub fn waker(self) -> &'a Waker {
+        self.waker
+    }
+
+    #[inline]
+    pub fn task_context(self) -> Context<'a> {
+        Context::from_waker(self.waker)
+    }
+
+    #[inline]
+    pub fn with_waker(self, waker: &'a Waker) -> Self {
+        Self { waker, ..self }
+    }
+
+    #[inline]
+    pub fn budget(self) -> usize {
+        self.state.budget()
+    }
+
+    #[inline]
+    pub fn spend(self, steps: usize) {
+        self.state.budget.set(self.budget().saturating_sub(steps));
+    }
+
+    /// Takes one step of a loop, or yields if the budget is spent.
+    #[inline]
+    pub fn poll_step(self) -> Poll<()> {
+        match self.budget().checked_sub(1) {
+            Some(left) => {
+                self.state.budget.set(left);
+                Poll::Ready(())
+            }
+            None => self.yield_now(),
+        }
+    }
+
+    /// Gives up the thread, and asks for another turn.
+    #[inline]
+    pub fn yield_now<T>(self) -> Poll<T> {
+        self.state.budget.set(0);
+        self.state.has_yielded.set(true);
+        self.waker.wake_by_ref();
+        Poll::Pending
+    }
+
+    /// Whether a `Pending` only gave up the thread, instead of waiting for something.
+    #[inline]
+    pub fn has_yielded(self) -> bool {
+        self.state.has_yielded.get()
+    }
+
+    /// Polls a side input on a budget of its own, so that an endless input beside it cannot starve it, or the reverse.
+    #[inline(always)]
+    pub fn aside<R>(self, poll: impl FnOnce(Self) -> R) -> R {
+        let budget = self.state.budget.replace(self.budget().max(SIDE_BUDGET));
+        let has_yielded = self.state.has_yielded.replace(false);
+        let result = poll(self.hinting_if(has_yielded, Hint::BetweenItems));
+        self.state.budget.set(budget);
+        self.state.has_yielded.set(has_yielded);
+        result
+    }
+
+    /// Says that an operator may emit while one of its inputs is waiting, and so needs `poll_progress` between items.
+    #[inline]
+    pub fn note_overlap(self) {
+        self.state.follow_up.set(FollowUp::WhenWoken);
+    }
+
+    /// Says that an operator acts when its upstream ends, which may be right after the item that has just passed.
+    #[inline]
+    pub fn note_continuation(self) {
+        if self.state.follow_up.get() == FollowUp::Nothing {
+            self.state.follow_up.set(FollowUp::Once);
+        }
+    }
+
+    /// Whether the task was cancelled or moved during this poll, so that a prompt `Pending` is due. The wake-up that
+    /// goes with it is seen to here: a moved task is polled anyway, but not an inner that has a waker of its own.
+    #[inline]
+    pub fn is_interrupted(self) -> bool {
+        let is_stale = self.state.runner.is_some_and(Runner::is_stale);
+        if is_stale {
+            self.waker.wake_by_ref();
+        }
+        is_stale
+    }
+
+    #[inline]
+    pub fn is_cancelled(self) -> bool {
+        self.state.runner.is_some_and(|runner| runner.task().has_ended())
+    }
+
+    /// The error of a scheduler that refused this task.
+    #[inline]
+    pub fn take_rejection(self) -> Option<Error> {
+        self.state.runner?.take_rejection()
+    }
+}
+
+/// # Hints to the upstream, and notes from it
+impl PollContext<'_> {
+    #[inline]
+    pub fn hinting(self, hint: Hint) -> Self {
+        self.hinting_if(true, hint)
+    }
+
+    #[inline]
+    pub fn hinting_if(self, condition: bool, hint: Hint) -> Self {
+        Self { hints: self.hints | if condition { hint as u8 } else { 0 }, ..self }
+    }
+
+    #[inline]
+    pub fn without(self, hint: Hint) -> Self {
+        Self { hints: self.hints & !(hint as u8), ..self }
+    }
+
+    #[inline]
+    pub fn has_hint(self, hint: Hint) -> bool {
+        self.hints & hint as u8 != 0
+    }
+
+    #[inline]
+    pub fn note(self, note: Note) {
+        if let Some(horizon) = self.horizon {
+            horizon.note(note);
+        }
+    }
+
+    #[inline]
+    pub fn pass_on(self, notes: Notes) {
+        if let Some(horizon) = self.horizon {
+            horizon.add_notes(notes);
+        }
+    }
+}
+
+/// # Order and time
+impl<'a> PollContext<'a> {
+    /// The stamp of the signal that is passing, or of the one that it follows from at once.
+    #[inline]
+    pub fn stamp(self) -> Option<Stamp> {
+        self.state.stamp.get()
+    }
+
+    #[inline]
+    pub fn set_stamp(self, stamp: Option<Stamp>) {
+        self.state.stamp.set(stamp);
+    }
+
+    /// Calls a consumer, which may poll other sources, so that the next item can still follow from the same signal.
+    #[inline]
+    pub fn keeping_stamp<R>(self, call: impl FnOnce() -> R) -> R {
+        let stamp = self.stamp();
+        let result = call();
+        self.set_stamp(stamp);
+        result
+    }
+
+    /// When the signal that is passing arrived, or else the present time.
+    #[inline]
+    pub fn time(self) -> Instant {
+        self.stamp().and_then(|stamp| stamp.arrival()).unwrap_or_else(Instant::now)
+    }
+
+    /// Whether a signal with this stamp may pass now. If not, the caller returns `Pending`, and is polled again when it
+    /// may.
+    #[inline]
+    pub fn admit(self, stamp: Stamp) -> bool {
+        let is_admitted = self.admits(&stamp);
+        if is_admitted {
+            self.set_stamp(Some(stamp))
+        } else {
+            self.report(stamp)
+        }
+        is_admitted
+    }
+
+    #[inline]
+    pub fn admits(self, stamp: &Stamp) -> bool {
+        self.horizon.is_none_or(|horizon| horizon.admits(stamp))
+    }
+
+    /// Holds back all signals that are later than `stamp`, until this source has been polled again.
+    #[inline]
+    pub fn report(self, stamp: Stamp) {
+        if let Some(horizon) = self.horizon.filter(|horizon| horizon.keeps_order()) {
+            horizon.report(stamp);
+        }
+    }
+
+    /// Whether an operator downstream compares stamps.
+    #[inline]
+    pub fn keeps_order(self) -> bool {
+        self.horizon.is_some_and(Horizon::keeps_order)
+    }
+
+    /// The horizon for the inputs of an operator, which `woken` tells of their wake-ups. With `emits`, their signals go
+    /// straight on, and so are held to this context's horizon too.
+    #[inline]
+    pub fn nested_horizon(self, woken: Option<&'a AtomicBool>, emits: bool) -> Horizon<'a> {
+        Horizon::new(Limit::Unordered, woken, self.horizon.filter(|_| emits))
+    }
+
+    /// Calls `poll`, which is a `poll_progress`, outside any horizon, and gives the notes that come of it.
+    pub fn gather_notes<R>(self, poll: impl FnOnce(PollContext<'_>) -> R) -> (R, Notes) {
+        let horizon = Horizon::open();
+        (poll(self.within(&horizon)), horizon.notes())
+    }
+
+    /// The notes of a whole input, which `poll_progress` is called on for no other reason.
+    pub fn inspect<R>(self, poll_progress: impl FnOnce(PollContext<'_>) -> R) -> Notes {
+        let cx = self.hinting(Hint::WantsNotes).hinting(Hint::BetweenItems);
+        cx.aside(|cx| cx.gather_notes(poll_progress).1)
+    }
+
+    #[inline]
+    pub fn within(self, horizon: &'a Horizon<'a>) -> Self {
+        Self { horizon: Some(horizon), ..self }
+    }
+}
