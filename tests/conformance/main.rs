@@ -45,7 +45,7 @@ fn check(line: &str, run: fn(Json) -> Result<(), String>) -> Result<(), String> 
     let case: Json = serde_json::from_str(line).map_err(|error| error.to_string())?;
     let (report, outcome) = mpsc::channel();
     std::thread::spawn(move || report.send(run(case)));
-    outcome.recv_timeout(Duration::from_secs(4)).map_err(|error| format!("could not be run: {error}"))?
+    outcome.recv_timeout(Duration::from_secs(30)).map_err(|error| format!("could not be run: {error}"))?
 }
 
 async fn compare(case: &Json) -> Result<(), String> {

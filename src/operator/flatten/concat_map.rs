@@ -68,7 +68,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I, Out = I::Item>> Source 
         if this.inner.is_vacant() {
             return this.upstream.poll_progress(cx);
         }
-        let _ = cx.keeping_stamp(|| this.upstream.poll_progress(cx.without(Hint::MakesRoom)));
+        let _ = cx.keeping_stamp(|| this.upstream.poll_progress(cx.without(Hint::MakesRoom).without(Hint::SeeksEnd)));
         Poll::Pending
     }
 }

@@ -148,7 +148,10 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                 break upstream.poll_progress(upstream_cx.hinting_if(*makes_room_for_groups, Hint::MakesRoom));
             }
             let index = inners.vacancy(wakes);
-            let emits_at_once = inners.has_no_head() && !inners.queue.is_ordered();
+            // It may not overtake the inners that were started while the consumer was busy.
+            inners.has_started_ahead &= inners.queue.has_unpolled();
+            let is_next = inners.has_no_head() && !inners.has_started_ahead;
+            let emits_at_once = is_next && !inners.queue.is_ordered();
             let slot = &mut inners.slots[index];
             let (mut child, inner_cx) = (slot.child.as_mut(), cx.with_waker(&slot.waker));
             // An inner that completes at once leaves its slot to the next, without any bookkeeping.
@@ -175,7 +178,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                         return halt;
                     }
                 }
-                None if inners.queue.is_ordered() => {
+                None if inners.queue.is_ordered() && !inners.has_started_ahead => {
                     inners.learn(MAIN, horizon.take().1);
                     inners.queue.has_more(MAIN, cx.stamp(), 1);
                     inners.queue.push_first(index, inners.queue.cause(MAIN));
@@ -193,11 +196,11 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
             true => inners.queue.has_more(MAIN, cx.stamp(), 1),
             false => inners.queue.waits(MAIN, report),
         }
-        self.after_upstream(polled, notes, cx.stamp(), true);
+        self.after_upstream(polled, notes, cx.stamp());
         has_yielded.then_some(Halt::Yielded)
     }
 
-    fn after_upstream(self: Pin<&mut Self>, polled: Poll<Result<()>>, notes: Notes, stamp: Option<Stamp>, asked: bool) {
+    fn after_upstream(self: Pin<&mut Self>, polled: Poll<Result<()>>, notes: Notes, stamp: Option<Stamp>) {
         let mut this = self.project();
         this.inners.learn(MAIN, notes);
         this.inners.are_failing_groups |= notes.has(Note::GroupsFail);
@@ -207,7 +210,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         }
         if let Poll::Ready(end) = polled {
             this.upstream.set(None);
-            this.inners.on_upstream_end(end, stamp, asked);
+            this.inners.on_upstream_end(end, stamp, false);
         }
     }
 
@@ -222,7 +225,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                 inners.queue.defer(MAIN);
             }
         }
-        if let Some(index) = inners.queue.contested().filter(|&index| index != MAIN)
+        if let Some(index) = inners.queue.contested(false).filter(|&index| index != MAIN)
             && (!is_busy || inners.is_full(index))
         {
             let notes = inners.inspect(index, cx);
@@ -235,6 +238,9 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
 
     /// Starts inners and reads ahead from them while the consumer is busy.
     fn read_ahead(mut self: Pin<&mut Self>, wakes: &WakeQueue, outer: PollContext<'_>) {
+        if !ORDERED {
+            self.as_mut().project().inners.queue.track();
+        }
         loop {
             let this = self.as_mut().project();
             let cx = outer.hinting_if(this.inners.queue.is_hot(), Hint::NeedsStamps);
@@ -263,7 +269,9 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                 inners.upstream_needs_room = inners.occupied >= *concurrency;
                 if inners.upstream_needs_room || !may_read {
                     let makes_room = inners.upstream_needs_room && *makes_room_for_groups;
-                    return upstream.poll_progress(upstream_cx.hinting_if(makes_room, Hint::MakesRoom));
+                    // Reading on to the upstream's end would find an error sooner than a waiting consumer does.
+                    let cx = if inners.occupied > 0 { upstream_cx.without(Hint::SeeksEnd) } else { upstream_cx };
+                    return upstream.poll_progress(cx.hinting_if(makes_room, Hint::MakesRoom));
                 }
                 let item = match upstream.poll_next(upstream_cx) {
                     Poll::Ready(Some(Ok(item))) => item,
@@ -277,6 +285,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                 let index = inners.vacancy(wakes);
                 mapper.start(item, this.context, PREFETCH, inners.slots[index].child.as_mut());
                 inners.occupy(index);
+                inners.has_started_ahead |= cause.is_none();
                 inners.queue.set_cause(index, cause);
                 inners.queue.push_if(!*this.is_demanded, index);
                 inners.read_ahead(index, *this.is_demanded, cx);
@@ -289,7 +298,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         }
         // It may have more than it was read for, and is polled again when the consumer is back.
         inners.queue.push_if(inners.queue.is_ordered() || cx.has_yielded(), MAIN);
-        self.as_mut().after_upstream(polled, notes, cx.stamp(), false);
+        self.as_mut().after_upstream(polled, notes, cx.stamp());
         if self.inners.failure.is_some() {
             self.cancel_upstream(cx);
         }
@@ -310,11 +319,11 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
     fn poll_failure(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
         self.as_mut().cancel_upstream(cx);
         let this = self.project();
-        let stamp = this.inners.queue.own.take();
+        this.inners.failed_at = this.inners.queue.own.take().or(this.inners.failed_at);
         match this.inners.retain_failing(cx) {
             true => Poll::Pending,
             false => {
-                cx.set_stamp(stamp.filter(|_| this.inners.queue.is_hot()));
+                cx.set_stamp(this.inners.failed_at.filter(|_| this.inners.queue.is_hot()));
                 Poll::Ready(this.inners.failure.clone().map_or(Ok(()), Err))
             }
         }
@@ -340,7 +349,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         if self.inners.queue.has_hot_input() {
             cx.note(Note::Hot);
         }
-        if self.inners.occupied > 0 {
+        if self.inners.has_overlap() {
             cx.note_overlap();
         }
     }

@@ -27,8 +27,13 @@ pub struct Inners<I: Source, const ORDERED: bool> {
     pub completed_at: Option<Stamp>,
     /// The first error. Its stamp is the queue's own, so the signals from before it come out first.
     pub failure: Option<Error>,
+    /// Its stamp, once those have come out.
+    pub failed_at: Option<Stamp>,
     /// Whether the inners were made of the windows or groups of a stream that has failed.
     pub are_failing_groups: bool,
+    /// Whether the queue may hold inners that were started while the consumer was busy.
+    pub has_started_ahead: bool,
+    any_has_waited: bool,
 }
 
 pub struct Slot<I: Source> {
@@ -61,7 +66,10 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             upstream_needs_room: false,
             completed_at: None,
             failure: None,
+            failed_at: None,
             are_failing_groups: false,
+            has_started_ahead: false,
+            any_has_waited: false,
         }
     }
 
@@ -106,6 +114,12 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             self.queue.push(MAIN);
             self.queue.attend_later(MAIN);
         }
+    }
+
+    /// Whether anything may have to go on while the consumer is busy. A lone inner that never waits can wait for it.
+    #[inline]
+    pub fn has_overlap(&self) -> bool {
+        self.occupied > usize::from(!self.any_has_waited && !self.queue.is_ordered())
     }
 
     /// Whether the items of a new inner would be the next to come out.
@@ -199,11 +213,11 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         horizon: &Horizon<'_>,
         cx: PollContext<'_>,
     ) -> Option<Halt> {
-        let is_plain = !self.queue.is_ordered() && self.queue.current() != Some(index);
+        let is_plain = !self.queue.is_tracked() && self.queue.current() != Some(index);
         match polled {
             Poll::Ready(Stop::Complete) if is_plain => self.release(index),
             Poll::Pending if is_plain && horizon.is_silent() && !cx.has_yielded() && has_budget_remaining() => {
-                self.slots[index].has_waited = true;
+                (self.slots[index].has_waited, self.any_has_waited) = (true, true);
             }
             polled => return self.end_turn(index, polled, budget.saturating_sub(cx.budget()), horizon, cx),
         }
@@ -223,6 +237,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         if self.queue.current() == Some(MAIN) {
             self.queue.withdraw(MAIN);
             self.queue.push(MAIN);
+            self.queue.attend_later(index);
             self.queue.attend_later(MAIN);
         }
         self.learn(index, notes);
@@ -231,7 +246,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             // Past tokio's own budget the other inners would be polled in vain, and again in the next turn.
             Poll::Pending if cx.has_yielded() || !has_budget_remaining() => Halt::Yielded,
             Poll::Pending => {
-                self.slots[index].has_waited = true;
+                (self.slots[index].has_waited, self.any_has_waited) = (true, true);
                 self.queue.waits(index, report);
                 return None;
             }
@@ -340,6 +355,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             if let Poll::Ready(end) = polled { Some(end) } else { None }
         });
         let (has_more, stamp) = (ahead.len() > before, end.as_ref().and_then(|_| stamp_of(cx)));
+        let stamp = stamp.max(ahead.back_stamp().filter(|_| !ahead.is_empty()));
         match end {
             Some(Ok(())) if !is_head || !ahead.is_empty() => {
                 child.set(Child::vacant());
@@ -350,7 +366,8 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
                 self.on_end(index, end, stamp, false);
                 return self.release_completed();
             }
-            Some(end) => self.on_end(index, end, stamp, false),
+            // The error must come after the items before it, and these may have its very stamp.
+            Some(end) => self.on_end(index, end, stamp.map(|stamp| stamp.branch(0)), false),
             None => {}
         }
         if is_stamped && has_more {
@@ -383,10 +400,11 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
 
     /// Whether an item may still come out before the failure.
     pub fn has_items(&self) -> bool {
-        match self.order.front() {
-            Some(&head) => !self.slots[head].ahead.is_empty(),
-            None => self.slots.iter().any(|slot| !slot.ahead.is_empty()),
+        if !ORDERED {
+            return self.slots.iter().any(|slot| !slot.ahead.is_empty());
         }
+        let mut queues = self.order.iter().map(|&index| &self.slots[index].ahead);
+        queues.find(|ahead| !ahead.is_empty() || ahead.end().is_none()).is_some_and(|ahead| !ahead.is_empty())
     }
 
     pub fn is_full(&self, index: usize) -> bool {

@@ -24,7 +24,9 @@ pub struct InputQueue {
     pub own: Option<Stamp>,
     main: Input,
     others: Vec<Input>,
-    /// Until it is set, no input has a stamp and none of their states is kept up.
+    /// Until it is set, the inputs' states are not kept up, and `ready` may name one twice, or one that has ended.
+    is_tracked: bool,
+    /// Until it is set, no input has a stamp.
     is_ordered: bool,
     /// Whether the inputs must stamp their signals, for this operator or for one downstream.
     is_hot: bool,
@@ -41,6 +43,10 @@ pub struct InputQueue {
 #[derive(Default)]
 struct Input {
     is_ready: bool,
+    /// How many of its entries in `ready` have been withdrawn, and are skipped.
+    stale_entries: usize,
+    /// Whether its `cause` has yet to be the oldest stamp.
+    is_held: bool,
     is_unattended: bool,
     is_hot: bool,
     is_endless: bool,
@@ -75,12 +81,17 @@ pub enum Next {
 
 impl InputQueue {
     pub fn ordered() -> Self {
-        Self { is_ordered: true, ..Self::default() }
+        Self { is_tracked: true, is_ordered: true, ..Self::default() }
     }
 
     #[inline]
     pub fn is_ordered(&self) -> bool {
         self.is_ordered
+    }
+
+    #[inline]
+    pub fn is_tracked(&self) -> bool {
+        self.is_tracked
     }
 
     /// Whether any input has had a hot source in it.
@@ -128,8 +139,17 @@ impl InputQueue {
     /// Begins to keep order. The inputs that are waiting are polled again, so that they report their timers.
     #[cold]
     pub fn keep_order(&mut self, inputs: impl Iterator<Item = usize>) {
+        self.track();
         self.is_ordered = true;
-        std::mem::take(&mut self.ready).into_iter().chain(inputs).for_each(|index| self.push(index));
+        inputs.for_each(|index| self.push(index));
+    }
+
+    /// From now on each input has one place in the queue, which matters once items wait for their turn.
+    #[inline]
+    pub fn track(&mut self) {
+        if !std::mem::replace(&mut self.is_tracked, true) {
+            std::mem::take(&mut self.ready).into_iter().for_each(|index| self.push(index));
+        }
     }
 
     /// Takes in what an input has noted. Tells whether that is the first hot source.
@@ -155,7 +175,7 @@ impl InputQueue {
     /// Has an input polled after those that are queued already.
     #[inline]
     pub fn push(&mut self, index: usize) {
-        if !self.is_ordered || self.turn_of(index).is_none() && self.mark_ready(index) {
+        if !self.is_tracked || self.turn_of(index).is_none() && self.mark_ready(index) {
             self.ready.push_back(index);
         }
     }
@@ -195,8 +215,20 @@ impl InputQueue {
     }
 
     fn mark_ready(&mut self, index: usize) -> bool {
+        if let Input { is_held: true, cause: Some(cause), .. } = *self.input(index) {
+            self.schedule(index, cause);
+            return false;
+        }
         self.unschedule(index);
         !std::mem::replace(&mut self.input(index).is_ready, true)
+    }
+
+    /// For an input that has passed a hot signal out of turn, such as the end of the first of two sources. What follows
+    /// from that signal waits until it is the oldest.
+    pub fn hold(&mut self, index: usize, cause: Stamp) {
+        self.withdraw(index);
+        self.schedule(index, cause);
+        (self.input(index).is_held, self.input(index).cause) = (true, Some(cause));
     }
 
     /// Has an input polled when `stamp` is the oldest.
@@ -209,16 +241,17 @@ impl InputQueue {
     /// Puts an input behind all that has happened so far.
     pub fn defer(&mut self, index: usize) {
         self.withdraw(index);
-        if self.is_ordered { self.schedule(index, Stamp::now(Origin::Made)) } else { self.ready.push_back(index) }
+        if self.is_ordered { self.schedule(index, Stamp::now(Origin::Made)) } else { self.push(index) }
     }
 
     /// Takes an input out of the queue.
     #[inline]
     pub fn withdraw(&mut self, index: usize) {
         self.end_turn(index);
-        if self.is_ordered {
+        if self.is_tracked {
             self.unschedule(index);
-            self.input(index).is_ready = false;
+            let input = self.input(index);
+            input.stale_entries += usize::from(std::mem::take(&mut input.is_ready));
         }
     }
 
@@ -229,14 +262,14 @@ impl InputQueue {
         }
     }
 
-    /// For an input that has ended or been cancelled. If it is still in `ready`, that entry is skipped.
+    /// For an input that has ended or been cancelled.
     #[inline]
     pub fn forget(&mut self, index: usize) {
-        self.end_turn(index);
+        self.withdraw(index);
         if self.get(index).is_some() {
-            self.unschedule(index);
             let input = self.input(index);
-            *input = Input { is_unattended: input.is_unattended, ..Input::default() };
+            *input =
+                Input { is_unattended: input.is_unattended, stale_entries: input.stale_entries, ..Input::default() };
         }
     }
 
@@ -251,7 +284,7 @@ impl InputQueue {
         if !wakes.is_woken().load(Acquire) {
             return;
         }
-        if self.is_ordered || self.current.is_some() {
+        if self.is_tracked || self.current.is_some() {
             self.collect_one_by_one(wakes, main_first);
         } else if self.ready.is_empty() {
             wakes.collect(&mut self.ready);
@@ -345,11 +378,12 @@ impl InputQueue {
         self.oldest().filter(Stamp::is_timer).map(|stamp| stamp.time + lag)
     }
 
-    /// The current input, if others are waiting and stamps do not settle who goes first.
+    /// The current input, if others are waiting and stamps do not settle who goes first. With `engine_waits`, the engine
+    /// has something of its own to do once no input is ready.
     #[inline]
-    pub fn contested(&self) -> Option<usize> {
+    pub fn contested(&self, engine_waits: bool) -> Option<usize> {
         let current = self.current.as_ref().filter(|current| current.steps > 0)?;
-        let has_rival = || self.has_unpolled() || self.has_due(current.lag);
+        let has_rival = || engine_waits || self.has_unpolled() || self.has_due(current.lag);
         (self.cause(current.index).is_none() && has_rival()).then_some(current.index)
     }
 
@@ -401,7 +435,7 @@ impl InputQueue {
     /// The next input of a queue that keeps no order. Its turn needs no ending unless it has more to give.
     #[inline]
     pub fn pop_unordered(&mut self) -> Option<usize> {
-        if self.current.is_none() && !self.is_ordered { self.ready.pop_front() } else { None }
+        if self.current.is_none() && !self.is_tracked { self.ready.pop_front() } else { None }
     }
 
     /// Begins a turn that is not in the queue, such as that of an inner that has just been started.
@@ -420,10 +454,16 @@ impl InputQueue {
             return Next::Input(index);
         }
         while let Some(index) = self.ready.pop_front() {
-            if !self.is_ordered || std::mem::take(&mut self.input(index).is_ready) {
-                self.begin(index, None);
-                return Next::Input(index);
+            if self.is_tracked {
+                let input = self.input(index);
+                if input.stale_entries > 0 {
+                    input.stale_entries -= 1;
+                    continue;
+                }
+                input.is_ready = false;
             }
+            self.begin(index, None);
+            return Next::Input(index);
         }
         if self.is_ordered { self.next_by_stamp(outer) } else { Next::Idle }
     }
@@ -446,7 +486,7 @@ impl InputQueue {
             return Next::Own;
         }
         let (_, index) = self.due.pop_first().expect("the oldest stamp is an input's");
-        self.input(index).due = None;
+        (self.input(index).due, self.input(index).is_held) = (None, false);
         self.begin(index, Some(stamp));
         Next::Input(index)
     }

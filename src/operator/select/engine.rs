@@ -14,6 +14,7 @@ use std::pin::Pin;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 use tokio::task::coop::has_budget_remaining;
+use tokio::time::Instant;
 
 #[pin_project(!Unpin)]
 pub struct Select<S: Source, H, U, V> {
@@ -40,6 +41,8 @@ pub struct Select<S: Source, H, U, V> {
     upstream_is_at_end: bool,
     /// Whether the upstream has been taken out of the queue, because it could not be read.
     upstream_is_parked: bool,
+    /// Whether another input has made the handler emit meanwhile. It is next, or a slow consumer would starve it.
+    upstream_is_overtaken: bool,
 }
 
 struct Wakers {
@@ -78,13 +81,17 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
             upstream_is_asked: false,
             upstream_is_at_end: false,
             upstream_is_parked: false,
+            upstream_is_overtaken: false,
         }
     }
 
     /// Handles events until everything waits, the operator ends or, if the consumer is asking, an item is waiting.
     /// Breaks if the consumer pauses. That is erased, so that the upstream is compiled once.
     fn advance(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut dyn Consumer<U>) -> ControlFlow<()> {
+        let mut waiting = self.state.waiting().len();
         while !self.as_mut().poll_ended() {
+            let has_emitted = std::mem::replace(&mut waiting, self.state.waiting().len()) < waiting;
+            *self.as_mut().project().upstream_is_overtaken |= has_emitted && self.upstream_is_parked;
             if self.state.is_asked && !self.state.waiting().is_empty() {
                 break;
             }
@@ -137,7 +144,8 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
     }
 
     fn collect(self: Pin<&mut Self>) {
-        let resumes_upstream = self.upstream_is_parked && self.wants_upstream();
+        let is_next = self.upstream_is_overtaken && self.upstream.is_some() && !self.state.upstream_paused;
+        let resumes_upstream = self.upstream_is_parked && (is_next || self.wants_upstream());
         let this = self.project();
         let SelectState { sides, upstream_first, .. } = &mut **this.state;
         if this.wakers.is_none() && !sides.is_empty() {
@@ -152,19 +160,27 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
         if resumes_upstream {
             *this.upstream_is_parked = false;
             let has_rival = sides.queue.has_unpolled() || sides.queue.has_due(Duration::ZERO);
-            if has_rival && !sides.queue.is_input_hot(MAIN) { sides.queue.defer(MAIN) } else { sides.queue.push(MAIN) }
+            if (has_rival || is_next) && !sides.queue.is_input_hot(MAIN) {
+                sides.queue.defer(MAIN)
+            } else {
+                sides.queue.push(MAIN)
+            }
         }
     }
 
     /// Ends the turn of an input that never waits, if that is due. Tells whether it goes on with a backlog instead.
     fn share_turns(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> bool {
-        let Some(index) = self.state.sides.queue.contested() else { return false };
+        let awaits_idle = self.state.wants_idle && self.state.is_asked;
+        let Some(index) = self.state.sides.queue.contested(awaits_idle) else { return false };
         let known = self.state.sides.queue.notes_of_current();
         let notes = known.unwrap_or_else(|| cx.inspect(|cx| self.as_mut().progress_of(index, cx)));
-        let state = self.project().state;
+        let state = self.as_mut().project().state;
         let keeps_backlog = index != MAIN || state.upstream_first;
         if state.sides.queue.must_give_way(notes, keeps_backlog) {
             state.sides.queue.defer(index);
+            if awaits_idle && !state.sides.queue.has_unpolled() {
+                self.handle(Event::Idle, None);
+            }
             return false;
         }
         keeps_backlog && notes.has(Note::Backlog)
@@ -201,7 +217,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
         match () {
             () if keeps_backlog && (is_wanted || self.may_read_sides()) => Reading::Backlog,
             () if is_wanted => Reading::Normal,
-            () if index == MAIN && !may_have_older => Reading::Skipped,
+            () if index == MAIN && !may_have_older && !self.upstream_is_overtaken => Reading::Skipped,
             () => Reading::Blocked,
         }
     }
@@ -225,7 +241,11 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
         let (Some(handler), state) = (this.handler.as_mut(), &mut **this.state) else { return Continue(()) };
         let wakers = this.wakers.as_deref();
         let horizon = outer.nested_horizon(wakers.map(|wakers| wakers.queue.is_woken()), state.is_asked);
-        let queue = &state.sides.queue;
+        let queue = &mut state.sides.queue;
+        if index == MAIN && std::mem::take(this.upstream_is_overtaken) {
+            // It has only waited for the consumer, so its turn counts from now.
+            queue.begin(MAIN, queue.granted());
+        }
         horizon.limit.set(queue.limit());
         let is_solo = *this.is_inline && index == MAIN && state.is_asked;
         let cx = if is_solo { outer } else { queue.context(outer, &horizon) };
@@ -339,8 +359,9 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
             is_readable |= notes.has(Note::Hot) && !queue.is_input_hot(index);
             queue.learn(index, notes);
             cx.pass_on(notes);
-            if cx.stamp().is_some() {
-                queue.set_cause(index, cx.stamp());
+            if let Some(stamp) = cx.stamp().filter(|stamp| !stamp.is_timer() && Some(*stamp) > cause) {
+                queue.hold(index, stamp);
+                is_readable = true;
             }
             let is_at_end = match this.state.sides.sides.get_mut(index) {
                 Some(side) => &mut side.is_at_end,
@@ -366,8 +387,8 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
         if this.wakers.as_ref().is_some_and(|wakers| !wakers.queue.park(cx.waker())) {
             return Poll::Ready(());
         }
-        let due = this.state.sides.queue.own.filter(|_| !is_blocked);
-        this.timer.poll_until(due.map(|stamp| stamp.time), cx).map(drop)
+        let due = this.state.sides.queue.own.map(|stamp| stamp.time);
+        this.timer.poll_until(due.filter(|&due| !is_blocked || due > Instant::now()), cx).map(drop)
     }
 
     fn begin_poll(self: Pin<&mut Self>, is_asked: bool, cx: PollContext<'_>) {
@@ -399,6 +420,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
             cx.note(Note::Hot);
         }
         let is_watching = !self.is_inline || !self.state.sides.is_empty() || self.upstream_is_asked;
+        let is_watching = is_watching || self.state.sides.queue.own.is_some();
         if self.handler.is_some() && is_watching {
             cx.note_overlap();
         }

@@ -2,10 +2,15 @@
 
 use super::continuation::OnComplete;
 use super::then::Then;
-use crate::operator::flatten::{ConcatMap, Publishers};
-use crate::operator::source::{IterSource, publisher};
-use crate::plumbing::{BoxSource, Boxed, Flux, Lift, Operator, Publisher, Scope};
+use crate::error::Result;
+use crate::operator::thread::{Local, isolate};
+use crate::plumbing::{
+    BoxSource, Boxed, Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Source, Stop,
+};
+use pin_project::pin_project;
 use std::collections::VecDeque;
+use std::pin::Pin;
+use std::task::{Poll, ready};
 
 #[derive(Clone)]
 pub struct Concat<A, B>(pub A, pub B);
@@ -52,16 +57,66 @@ impl<T> Clone for List<T> {
 }
 
 impl<T: Send + 'static> Publisher<T> for List<T> {
-    type Source = BoxSource<T>;
+    type Source = ListSource<T>;
 
-    fn subscribe(mut self, scope: &mut Scope<'_>) -> BoxSource<T> {
-        let first = self.0.pop_front().unwrap_or_else(Boxed::empty);
-        let recipes = self.0;
-        let rest = Lift::new(publisher(|_| IterSource::new(recipes)), ConcatMap(Publishers(Flux::<T>::new)));
-        BoxSource::new(Concat(first, rest).subscribe(scope))
+    fn subscribe(mut self, scope: &mut Scope<'_>) -> ListSource<T> {
+        let current = Local::Fused(self.0.pop_front().unwrap_or_else(Boxed::empty).subscribe(scope));
+        ListSource { current: Some(current), rest: self.0, context: scope.context().clone() }
     }
 
     fn announce(&self, scope: &mut Scope<'_>) {
         self.0.front().into_iter().for_each(|first| first.announce(scope));
+    }
+}
+
+#[pin_project(!Unpin)]
+pub struct ListSource<T: Send + 'static> {
+    #[pin]
+    current: Option<Local<BoxSource<T>>>,
+    rest: VecDeque<Boxed<T>>,
+    context: Context,
+}
+
+impl<T: Send + 'static> ListSource<T> {
+    /// Drops the source that has completed, and only then subscribes to the next.
+    fn go_on(self: Pin<&mut Self>) {
+        let mut this = self.project();
+        this.current.set(None);
+        this.current.set(this.rest.pop_front().map(|next| isolate(next, this.context, 0)));
+    }
+}
+
+impl<T: Send + 'static> Source for ListSource<T> {
+    type Item = T;
+
+    #[inline]
+    fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
+        while let Some(current) = self.as_mut().project().current.as_pin_mut() {
+            match ready!(current.poll_drain(cx, consumer)) {
+                Stop::Complete => self.as_mut().go_on(),
+                stop => {
+                    if !self.rest.is_empty() {
+                        cx.note_continuation();
+                    }
+                    return Poll::Ready(stop);
+                }
+            }
+            if self.current.is_some() {
+                ready!(cx.poll_step());
+            }
+        }
+        Poll::Ready(Stop::Complete)
+    }
+
+    fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        loop {
+            let current_cx = cx.hinting_if(!self.rest.is_empty(), Hint::SeeksEnd);
+            let Some(current) = self.as_mut().project().current.as_pin_mut() else { return Poll::Ready(Ok(())) };
+            ready!(current.poll_progress(current_cx))?;
+            self.as_mut().go_on();
+            if self.current.is_some() {
+                ready!(cx.poll_step());
+            }
+        }
     }
 }
