@@ -5,7 +5,7 @@ use crate::operator::end::start_here;
 use crate::operator::source::publisher;
 use crate::operator::thread::{Lasting, isolate};
 use crate::protocol::{BoxSource, Context, Flux, IntoFlux, Job, Shareable, Sink, Source, Stop, Task, Turn};
-use crate::scheduler;
+use crate::scheduler::{self, TaskTracker, TrackerToken};
 use crate::sync::Mutex;
 use std::ops::ControlFlow::Continue;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -32,7 +32,8 @@ pub fn using_when<R: Send + 'static, T: Send + 'static>(
 ) -> Flux<T> {
     let subscribe = publisher(move |scope| {
         let (consume, release, context) = (Box::new(consume), Box::new(release), scope.context().clone());
-        Guard(Some(Lease { phase: Phase::Idle(acquire), consume: Some(consume), release: Some(release), context }))
+        let (phase, token) = (Phase::Idle(acquire), TaskTracker::token_for(&context));
+        Guard(Some(Lease { phase, consume: Some(consume), release: Some(release), context, token }))
     });
     Flux::new(subscribe).boxed()
 }
@@ -46,6 +47,8 @@ struct Lease<R, T> {
     consume: Option<Consume<R, T>>,
     release: Option<Release<R>>,
     context: Context,
+    /// Has a server's shutdown wait for the release.
+    token: Option<TrackerToken>,
 }
 
 enum Phase<R, T> {
@@ -137,7 +140,8 @@ impl<R: Send + 'static, T: Send + 'static> Job for Lease<R, T> {
     /// The release outlives the event loop or runtime on which it began.
     fn abandon(mut self: Pin<&mut Self>, _: Error) {
         let (phase, context) = (std::mem::replace(&mut self.phase, Phase::Done), self.context.clone());
-        Task::new(Self { phase, consume: None, release: self.release.take(), context }).run_on(&*scheduler::spare());
+        let (release, token) = (self.release.take(), self.token.take());
+        Task::new(Self { phase, consume: None, release, context, token }).run_on(&*scheduler::spare());
     }
 }
 

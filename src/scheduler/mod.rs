@@ -8,6 +8,7 @@ mod pool;
 pub(crate) mod runtime;
 mod stall;
 mod threads;
+mod tracker;
 
 pub use event_loop::EventLoopBuilder;
 pub use ledger::SchedulerMetrics;
@@ -17,6 +18,7 @@ pub(crate) use placement::{Substitutes, Target, ambient, on_event_loop};
 pub(crate) use pool::spare;
 pub use pool::{PoolBuilder, RejectionPolicy};
 pub use stall::Stall;
+pub(crate) use tracker::{TaskTracker, TrackerToken};
 
 use crate::error::Result;
 use ledger::Ledger;

@@ -80,7 +80,11 @@ pub struct App {
 
 impl App {
     pub fn start(router: Router) -> Self {
-        let server = HttpServer::new(router).run_on(event_loop("web")).bind("127.0.0.1:0").unwrap();
+        Self::of(HttpServer::new(router))
+    }
+
+    pub fn of(server: HttpServer) -> Self {
+        let server = server.run_on(event_loop("web")).bind("127.0.0.1:0").unwrap();
         Self { url: format!("http://{}", server.local_addr()), server }
     }
 
@@ -92,8 +96,12 @@ impl App {
         self.builder().build().unwrap()
     }
 
+    pub fn http2_client(&self) -> WebClient {
+        self.builder().configure_reqwest(|http| http.http2_prior_knowledge()).build().unwrap()
+    }
+
     /// One for HTTP/1.1 and one for HTTP/2.
     pub fn clients(&self) -> [WebClient; 2] {
-        [self.client(), self.builder().configure_reqwest(|http| http.http2_prior_knowledge()).build().unwrap()]
+        [self.client(), self.http2_client()]
     }
 }

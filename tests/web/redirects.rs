@@ -1,6 +1,7 @@
 //! Where redirects lead, and what goes along.
 
 use crate::helpers::*;
+use monoflux::http::{HeaderMap, HeaderName, HeaderValue};
 use monoflux::reqwest::{Client, redirect::Policy};
 use monoflux::{ErrorKind, Flux, ResponseError, WebClient};
 
@@ -33,22 +34,49 @@ fn only_harmless_headers_cross_to_another_origin_and_none_come_back() {
     assert_eq!(at_a[0].head.matches("s3cret").count(), 4);
     assert_eq!(names(&at_a[1]), names(&at_a[0]));
     for request in [&at_b[0], &at_a[2]] {
-        assert_eq!(names(request), ["accept", "accept-encoding", "host", "range"]);
+        assert_eq!(names(request), ["accept", "accept-encoding", "host", "range", "user-agent"]);
     }
 }
 
 #[test]
-fn a_reqwest_client_is_adopted_only_if_it_leaves_redirects_alone() {
-    let adopt =
-        |policy| WebClient::from_reqwest(Client::builder().no_proxy().redirect(policy).build().unwrap()).build();
-    for policy in [Policy::default(), Policy::limited(1), Policy::custom(|attempt| attempt.follow())] {
-        let error = adopt(policy).unwrap_err();
-        assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains("Policy::none()"), "{error}");
+fn default_headers_of_reqwest_reach_only_an_origin_that_is_trusted() {
+    let secret = |name| (HeaderName::from_static(name), HeaderValue::from_static("s3cret"));
+    let secrets = HeaderMap::from_iter(["authorization", "x-api-key"].map(secret));
+    let adopted = |policy| {
+        let http = Client::builder().no_proxy().default_headers(secrets.clone()).redirect(policy);
+        WebClient::from_reqwest(http.build().unwrap())
+    };
+    let builders = [adopted(Policy::none()), adopted(Policy::default())];
+    let configured =
+        WebClient::builder().no_proxy().configure_reqwest(move |http| http.default_headers(secrets.clone()));
+    for builder in builders.into_iter().chain([configured]) {
+        let (a, b, c) = (redirecting(), redirecting(), redirecting());
+        let trusted = c.url.clone();
+        let client = builder.trust_redirects_to(move |url| url.as_str().starts_with(&trusted)).build().unwrap();
+        let via_a = |status, to: &Server| {
+            let request = client.get(&format!("{}/{status}?{}/end", a.url, to.url));
+            request.header("x-token", "ours").retrieve().body_to_text()
+        };
+        for status in [301, 302, 307, 308] {
+            let error = failure(via_a(status, &b));
+            assert!(
+                error.kind() == ErrorKind::Request && error.to_string().contains("`trust_redirects_to`"),
+                "{error}"
+            );
+        }
+        assert_eq!((one(via_a(302, &a)), one(via_a(302, &c)), b.requests.len()), ("here".into(), "here".into(), 0));
+        assert!(!c.requests.all()[0].head.contains("ours"));
     }
+}
+
+#[test]
+fn an_adopted_client_that_goes_to_another_origin_by_itself_fails_the_call() {
     let (a, b) = (redirecting(), redirecting());
-    let request = adopt(Policy::none()).unwrap().get(&format!("{}/302?{}/end", a.url, b.url));
-    assert_eq!(one(request.header("x-api-key", "s3cret").retrieve().body_to_text()), "here");
-    assert_eq!(names(&b.requests.all()[0]), ["accept", "accept-encoding", "host"]);
+    let client = WebClient::from_reqwest(Client::builder().no_proxy().build().unwrap()).build().unwrap();
+    let request = client.get(&format!("{}/303?{}/end", a.url, b.url)).bearer_auth("s3cret");
+    let error = failure(request.retrieve().body_to_text());
+    assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains("Policy::none()"), "{error}");
+    assert!(!b.requests.all()[0].head.contains("s3cret"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::helpers::*;
 use axum::routing::{any, post};
 use axum::{Json, Router, extract, http::HeaderMap};
-use monoflux::{Bytes, ErrorKind, Flux, Mono, Multipart, Part, RequestSpec, SignalType};
+use monoflux::{Bytes, ErrorKind, Flux, Mono, Multipart, Part, RequestSpec, ResponseError, SignalType};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -184,4 +184,92 @@ fn items_flow_both_ways_at_once() {
         let doubled = client.post("/").body_flux(endless()).retrieve().body_to_flux::<u64>();
         assert_eq!(all(doubled.take(50_000)), Vec::from_iter((0..100_000).step_by(2)));
     }
+}
+
+#[test]
+fn a_streamed_body_that_disagrees_with_its_length_fails_and_never_arrives_as_whole() {
+    let (app, bodies) = failing_after_reading();
+    for client in app.clients() {
+        let send = |length| {
+            let chunks = pieces("12345678", 4).delay_elements(ms(20));
+            failure(client.post("/").header("content-length", length).body_chunks(chunks).retrieve().body_to_text())
+        };
+        for error in ["0", "3", "4", "9", "eight"].map(send) {
+            assert!(
+                error.kind() == ErrorKind::InvalidInput && error.to_string().contains("`Content-Length`"),
+                "{error}"
+            );
+        }
+        assert_eq!(send("8").kind(), ErrorKind::Status);
+    }
+    assert_eq!(bodies.all(), ["12345678"; 2]);
+}
+
+#[test]
+fn an_early_refusal_arrives_as_its_status_and_ends_the_upload() {
+    let app = App::start(Router::new().route("/", post(|number: Mono<u32>| number.into_json())));
+    for client in app.clients() {
+        let (ends, block) = (Log::new(), Bytes::from(vec![0; 1 << 16]));
+        let body = endless().map(move |_| block.clone()).do_finally(ends.pusher());
+        let requests = [client.post("/").body_chunks(body), client.post("/").body_bytes(vec![0; 20 << 20])];
+        for request in requests.iter().cycle().take(20) {
+            let error = failure(request.clone().retrieve().body_to_text());
+            let refusal = error.downcast_ref::<ResponseError>().unwrap_or_else(|| panic!("{error}"));
+            assert!(refusal.status() == 415 && refusal.body_text().contains("octet-stream"), "{error}");
+        }
+        assert_eq!(ends.wait_for(10), [SignalType::Cancel; 10]);
+    }
+}
+
+#[test]
+fn a_refusal_arrives_from_a_server_that_then_resets_the_connection() {
+    use std::io::Read;
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut socket in listener.incoming().map(Result::unwrap) {
+            socket.read_exact(&mut [0; 20]).unwrap();
+            respond_with(&mut socket, 413, "", "too large");
+        }
+    });
+    let client = monoflux::WebClient::builder().no_proxy().build().unwrap();
+    let call = client.post(&url).body_bytes(vec![0; 20 << 20]).retrieve().body_to_text();
+    let lost = (0..200).map(|_| failure(call.clone())).filter(|error| error.kind() != ErrorKind::Status);
+    let lost: Vec<_> = lost.collect();
+    assert!(lost.is_empty(), "{} {:?}", lost.len(), lost.first());
+}
+
+#[test]
+fn a_buffered_body_of_any_size_is_sent_again_after_its_stream_was_refused() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(async move {
+        for is_first in [true, false] {
+            let mut connection = h2::server::handshake(listener.accept().await.unwrap().0).await.unwrap();
+            tokio::spawn(async move {
+                while let Some(Ok((_, mut stream))) = connection.accept().await {
+                    match is_first {
+                        true => stream.send_reset(h2::Reason::REFUSED_STREAM),
+                        false => drop(stream.send_response(Default::default(), true)),
+                    }
+                }
+            });
+        }
+    });
+    let client = monoflux::WebClient::builder().no_proxy().configure_reqwest(|http| http.http2_prior_knowledge());
+    let request = client.build().unwrap().post(&url).body_bytes(vec![0; 1 << 20]);
+    assert_eq!(one(request.retrieve().to_bodiless_entity()).status(), 200);
+}
+
+#[test]
+#[ignore = "takes most of a minute; run .ci/web"]
+fn an_upload_waits_for_a_busy_server_as_long_as_the_response_timeout_says() {
+    let busy = async |body: axum::body::Body| {
+        tokio::time::sleep(ms(48_000)).await;
+        axum::body::to_bytes(body, usize::MAX).await.unwrap().len().to_string()
+    };
+    let app = App::start(Router::new().route("/", post(busy)));
+    let length = app.client().post("/").body_bytes(vec![0; 32 << 20]).retrieve().body_to_mono::<usize>();
+    assert_eq!(length.block_timeout(4 * PATIENCE).unwrap(), 32 << 20);
 }

@@ -138,6 +138,48 @@ fn a_reqwest_client_and_its_proxy_settings_are_used() {
     assert!(adopted.no_proxy().build().unwrap_err().to_string().contains("`from_reqwest`"));
 }
 
+#[test]
+fn a_user_agent_is_sent_unless_another_is_set() {
+    let server = Server::json("");
+    let agent = |builder: monoflux::WebClientBuilder| {
+        sent(&server, builder.build().unwrap().get("/"));
+        header_values(&server.requests.all().pop().unwrap(), "user-agent")
+    };
+    assert_eq!(agent(server.builder()), [concat!("monoflux/", env!("CARGO_PKG_VERSION"))]);
+    assert_eq!(agent(server.builder().default_header("user-agent", "shop")), ["shop"]);
+    assert_eq!(agent(server.builder().configure_reqwest(|http| http.user_agent("shop"))), ["shop"]);
+}
+
+#[test]
+fn a_filter_sees_the_template_unless_the_url_was_finished() {
+    let (server, templates) = (Server::json(""), Log::new());
+    let note = templates.pusher();
+    let noting = server.builder().filter(move |request, next| {
+        note(request.uri_template().map(String::from));
+        next.exchange(request)
+    });
+    let client = noting.build().unwrap();
+    sent(&server, client.get("/users/{id}").uri_var("id", 7).query_param("page", 2));
+    sent(&server, client.get("/").url(server.url.parse().unwrap()));
+    assert_eq!(templates.all(), [Some("/users/{id}".into()), None]);
+}
+
+/// The test runs again in a process whose store of certificates is empty.
+#[test]
+#[cfg(all(feature = "tls", target_os = "linux"))]
+fn without_root_certificates_http_works_and_https_says_why_it_does_not() {
+    if std::env::var_os("SSL_CERT_FILE").is_none_or(|file| file != "/dev/null") {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        again.args(["--exact", &thread_name()]).env("SSL_CERT_FILE", "/dev/null").env_remove("SSL_CERT_DIR");
+        let report = String::from_utf8(again.output().unwrap().stdout).unwrap();
+        return assert!(report.contains("1 passed"), "{report}");
+    }
+    let server = Server::json("7");
+    assert_eq!(one(server.client().get("/").retrieve().body_to_mono::<u8>()), 7);
+    let error = failure(server.client().get(&server.url.replace("http", "https")).retrieve().body_to_text());
+    assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains("No CA certificates"), "{error}");
+}
+
 proptest! {
     #![proptest_config(seeded(256))]
 

@@ -252,3 +252,12 @@ fn a_damaged_or_cut_gzip_body_never_passes_for_another() {
         }
     }
 }
+
+#[test]
+fn folded_and_numerous_header_lines_are_read() {
+    let headers = format!("x-long: a\r\n b\r\n{}", "set-cookie: a=1\r\n".repeat(500));
+    let server = Server::start(move |_, socket| respond_with(socket, 200, &headers, "1"));
+    let entity = one(server.client().get("/").retrieve().to_bodiless_entity());
+    assert_eq!(entity.headers()["x-long"], "a b");
+    assert_eq!(entity.headers().get_all("set-cookie").iter().count(), 500);
+}

@@ -154,3 +154,42 @@ fn an_event_source_loses_and_repeats_nothing_over_connections_that_break() {
     assert_eq!([all(numbers.clone()), all(numbers)], [Vec::from_iter(0..9), Vec::from_iter(0..9)]);
     assert_eq!(header_values(&server.requests.all()[0], "accept"), ["text/event-stream"]);
 }
+
+#[test]
+fn the_timeout_of_a_request_is_retried_and_covers_a_body_only_if_that_is_read_whole() {
+    on_virtual_time(async {
+        let (clock, attempts) = (Stopwatch::start(), Log::new());
+        let note = attempts.pusher();
+        let client = WebClient::builder().base_url("http://shop").exchange_function(move |request| {
+            note(clock.ms());
+            let slow_body = response_of("application/json", pieces("7", 1).delay_elements(ms(5000)));
+            if request.url().path() == "/silent" { Mono::never() } else { Mono::just(slow_body) }
+        });
+        let (client, retry) = (client.build().unwrap(), Retry::transient_http(1).jitter(0.0));
+        let send = |method: &str, path| client.method(method.parse().unwrap(), path).timeout(ms(1000)).retrieve();
+        let whole = send("GET", "/slow").body_to_mono::<u8>().retry_when(retry.clone()).await.unwrap_err();
+        assert_eq!((whole.kind(), attempts.all(), clock.ms()), (ErrorKind::RetryExhausted, vec![0, 1100], 2100));
+        let silent = send("GET", "/silent").body_to_flux::<u8>().retry_when(retry.clone()).then().await.unwrap_err();
+        assert_eq!(silent.kind(), ErrorKind::RetryExhausted);
+        let post = send("POST", "/silent").body_to_text().retry_when(retry).await.unwrap_err();
+        assert!(post.kind() == ErrorKind::Timeout && post.to_string().contains("`timeout`"), "{post}");
+        assert_eq!(send("GET", "/slow").body_to_flux::<u8>().collect_list().await.unwrap(), [7]);
+    });
+}
+
+#[test]
+fn the_timeout_of_a_request_may_be_longer_than_the_clients() {
+    let app = App::start(axum::Router::new().fallback(|| after(300, 7).into_json()));
+    let client = app.builder().response_timeout(ms(10)).build().unwrap();
+    assert_eq!(one(client.get("/").timeout(PATIENCE).retrieve().body_to_mono::<u8>()), 7);
+}
+
+#[test]
+fn a_request_that_reqwest_will_not_send_is_invalid_and_not_retried() {
+    let server = Server::json("1");
+    let https_only = server.builder().configure_reqwest(|http| http.https_only(true)).build().unwrap();
+    for request in [server.client().get("/").query_param("ids", "s3cret".repeat(12_000)), https_only.get("/")] {
+        let error = failure(request.retrieve().body_to_text().retry_when(Retry::transient_http(2)));
+        assert!(error.kind() == ErrorKind::InvalidInput && !everything_about(&error).contains("s3cret"), "{error}");
+    }
+}

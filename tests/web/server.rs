@@ -1,9 +1,9 @@
 //! `HttpServer`: its threads and its life.
 
 use crate::helpers::*;
-use axum::extract::ConnectInfo;
+use axum::extract::{ConnectInfo, WebSocketUpgrade};
 use axum::{Router, routing::get};
-use monoflux::{ErrorKind, Flux, HttpServer, Mono, SignalType, WebClient};
+use monoflux::{ErrorKind, Flux, HttpServer, Mono, Shutdown, SignalType, WebClient};
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
@@ -103,16 +103,73 @@ fn the_stall_detector_reports_a_handler_that_blocks() {
 }
 
 #[test]
-#[ignore = "takes half a minute; run .ci/web"]
-fn a_connection_that_never_finishes_its_first_request_is_closed() {
-    let app = App::start(Router::new());
-    // `P` may start the preface of HTTP/2, so it shows no version yet.
-    let sockets = ["", "P", "GET / HTTP/1.1\r\n", "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"].map(|start| {
+fn a_shutdown_tells_the_handlers_so_that_their_streams_end_whole() {
+    for version in 0..2 {
+        let feed = |shutdown: Shutdown| Flux::just(1).concat_with(shutdown.begun().map(|()| 2)).into_json();
+        let app = App::start(Router::new().route("/", get(feed)));
+        let body = one(app.clients()[version].get("/").retrieve().to_entity_flux::<i32>()).into_body();
+        one(app.server.shutdown(2 * PATIENCE));
+        assert_eq!(all(body), [1, 2]);
+    }
+}
+
+#[test]
+fn a_shutdown_waits_for_the_releases_of_the_handlers_that_it_cuts() {
+    for (version, path) in [0, 1].into_iter().flat_map(|n| ["/stream", "/pool", "/awaited"].map(|path| (n, path))) {
+        let log = Log::new();
+        let (used, released) = (log.pusher(), log.pusher());
+        let release = move |()| after(200, "released").map(released);
+        let rows = Flux::using_when(Mono::just(()), move |_| (used("used"), Flux::<u32>::never()).1, release);
+        let (on_pool, awaited) = (rows.clone().subscribe_on(monoflux::Scheduler::bounded_elastic()), rows.clone());
+        let router = Router::new()
+            .route("/stream", get(|| rows.into_sse()))
+            .route("/pool", get(|| on_pool.count().into_json()))
+            .route("/awaited", get(async || awaited.then().await));
+        let app = App::start(router);
+        app.clients()[version].get(path).retrieve().body_to_text().subscribe_all(drop, drop, || ());
+        log.wait_for(1);
+        one(app.server.shutdown(ms(1)));
+        assert_eq!(log.all(), ["used", "released"], "{path}");
+    }
+}
+
+#[test]
+fn a_shutdown_waits_for_an_upgraded_connection_and_cuts_it_after_the_grace_period() {
+    for (grace, expected) in [(2 * PATIENCE, &b"\x81\x03bye"[..]), (ms(1), b"")] {
+        let pause = if expected.is_empty() { 2 * PATIENCE } else { ms(200) };
+        let goodbye = async move |upgrade: WebSocketUpgrade, shutdown: Shutdown| {
+            upgrade.on_upgrade(async move |mut socket| {
+                shutdown.begun().delay_element(pause).await.unwrap();
+                socket.send("bye".into()).await.unwrap();
+            })
+        };
+        let app = App::start(Router::new().route("/", get(goodbye)));
+        let mut socket = TcpStream::connect(app.server.local_addr()).unwrap();
+        let headers = "connection: upgrade\r\nupgrade: websocket\r\nsec-websocket-version: 13\r\nsec-websocket-key: a";
+        write!(socket, "GET / HTTP/1.1\r\n{headers}\r\n\r\n").and(socket.peek(&mut [0])).unwrap();
+        one(app.server.shutdown(grace));
+        // By now the connection has ended, so reading need not wait.
+        let mut received = Vec::new();
+        socket.set_nonblocking(true).and(socket.read_to_end(&mut received)).unwrap();
+        assert!(received.starts_with(b"HTTP/1.1 101") && received.ends_with(&[b"\r\n\r\n", expected].concat()));
+    }
+}
+
+#[test]
+#[ignore = "takes a minute; run .ci/web"]
+fn the_default_server_closes_a_silent_connection_a_stalled_upload_and_a_sleeping_client() {
+    let ends = Log::new();
+    let feed = endless().do_finally(ends.pusher());
+    let count = |items: Flux<u32>| items.count().into_json();
+    let app = App::start(Router::new().route("/", get(|| feed.into_ndjson()).post(count)));
+    let upload = "POST / HTTP/1.1\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n[";
+    let [_asleep, silent, stalled] = ["GET / HTTP/1.1\r\n\r\n", "", upload].map(|start| {
         let mut socket = TcpStream::connect(app.server.local_addr()).unwrap();
         socket.set_read_timeout(Some(4 * PATIENCE)).and(socket.write_all(start.as_bytes())).unwrap();
         socket
     });
-    for mut socket in sockets {
+    for mut socket in [silent, stalled] {
         socket.read_to_end(&mut Vec::new()).unwrap();
     }
+    assert_eq!(ends.wait_for(1), [SignalType::Cancel]);
 }

@@ -56,7 +56,8 @@ fn accept_chooses_the_format() {
         ("Application/X-NDJSON; charset=UTF-8", "application/x-ndjson", lines),
         ("application/json;q=0.5, application/jsonl", "application/jsonl", lines),
         ("application/json;q=0, */*", "application/x-ndjson", lines),
-        ("text/*", "text/event-stream", events),
+        ("text/*", "text/event-stream; charset=utf-8", events),
+        (",text/event-stream;, , application/json;q=0.1", "text/event-stream; charset=utf-8", events),
     ];
     let clients = (two.client(), none.client());
     for (accept, content_type, (full, empty)) in choices {
@@ -197,9 +198,23 @@ fn a_silent_event_stream_starts_at_once_and_is_kept_alive() {
         let clock = Stopwatch::start();
         let body = after(40_000, 1).flux().into_sse().await.into_body().into_data_stream();
         let frames: Vec<_> = body.map(|frame| (clock.ms(), frame.unwrap())).collect().await;
-        let expected = [(0, ":\n\n"), (15_000, ":\n\n"), (30_000, ":\n\n"), (40_000, "data: 1\n\n")];
+        let expected = [(15_000, ":\n"), (30_000, ":\n"), (40_000, "data: 1\n\n")];
         assert_eq!(frames, expected.map(|(at, text)| (at, Bytes::from(text))));
     });
+}
+
+#[test]
+fn an_event_stream_can_wait_for_its_first_signal_to_choose_the_status() {
+    on_virtual_time(async {
+        let busy = ResponseStatusError::new(StatusCode::TOO_MANY_REQUESTS, "busy");
+        let refusal = Flux::<String>::error(busy.with_header(axum::http::header::RETRY_AFTER, 7.into()));
+        let late = refusal.delay_subscription(ms(40_000));
+        assert_eq!(late.clone().into_sse().await.status(), 200);
+        for response in [late.clone().into_sse_after_first().await, late.into_sse_text_after_first().await] {
+            assert!(response.status() == 429 && response.headers()["retry-after"] == "7", "{response:?}");
+        }
+    });
+    assert_eq!(frames(after(5, "a").flux().into_sse_text_after_first()), ["data: a\n\n"]);
 }
 
 #[test]
@@ -228,9 +243,11 @@ proptest! {
 fn a_request_body_is_extracted_and_its_faults_are_the_clients() {
     let sum = |numbers: Flux<i32>| numbers.fold(0, |sum, n| sum + n).into_json();
     let awaited = async |number: Mono<i32>| Ok::<_, Error>(number.await?.to_string());
-    let app = App::start(
-        Router::new().route("/sum", post(sum)).route("/one", post(awaited)).layer(Extension(MaxInMemorySize(8))),
-    );
+    let optional = |number: Option<Mono<i32>>| {
+        number.unwrap_or_else(Mono::empty).optional().map(|number| format!("{number:?}")).into_json()
+    };
+    let router = Router::new().route("/sum", post(sum)).route("/one", post(awaited)).route("/any", post(optional));
+    let app = App::start(router.layer(Extension(MaxInMemorySize(8))));
     let client = app.client();
     let cases = [
         ("/sum", "application/json", "[1,2,3,4,5,6]", 200, "21"),
@@ -241,6 +258,11 @@ fn a_request_body_is_extracted_and_its_faults_are_the_clients() {
         ("/sum", "application/json", "[1,123456789]", 413, "larger than 8 bytes"),
         ("/sum", "text/plain", "[1]", 415, "`text/plain`"),
         ("/one", "application/json", "7", 200, "7"),
+        ("/one", "application/json", "", 400, "is missing"),
+        ("/one", "application/json", "null", 400, "is missing"),
+        ("/any", "application/json", "7", 200, "Some(7)"),
+        ("/any", "application/json", "null", 200, "None"),
+        ("/any", "text/plain", "", 200, "None"),
         ("/one", "application/json", "[7]", 400, "expected i32"),
     ];
     for (path, content_type, body, expected, text) in cases {

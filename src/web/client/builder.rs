@@ -9,6 +9,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
+use url::Url;
 
 type Filter = Arc<dyn Fn(ClientRequest, ExchangeFunction) -> Mono<ClientResponse> + Send + Sync>;
 
@@ -114,7 +115,8 @@ impl WebClientBuilder {
         Self { replacement: Some(ExchangeFunction::adopting(move |request| answer(request).boxed())), ..self }
     }
 
-    /// Makes the client. It reads the system's root certificates, so build one and clone or `mutate` it.
+    /// Makes the client. It reads the system's root certificates, so build one and clone or `mutate` it. On a system
+    /// that has none, `https://` requests fail and `http://` ones work.
     pub fn build(mut self) -> Result<WebClient> {
         let base_url = self.base_url.as_deref().map(uri::parse).transpose()?;
         self.headers.check()?;
@@ -136,8 +138,9 @@ impl WebClientBuilder {
     }
 
     /// How long connecting may take, with the TLS handshake; 30 seconds by default.
-    pub fn connect_timeout(self, limit: Duration) -> Self {
-        self.configure_reqwest(move |http| http.connect_timeout(limit))
+    pub fn connect_timeout(mut self, limit: Duration) -> Self {
+        self.transport.recipe().push(move |http| http.connect_timeout(limit));
+        self
     }
 
     /// How long the response's headers may take; 60 seconds by default. For the body see
@@ -166,36 +169,74 @@ impl WebClientBuilder {
         self
     }
 
-    /// Whether to ask for gzip and decompress it, as is the default.
+    /// Lets a client that uses `configure_reqwest` or `from_reqwest` follow redirects to the other origins for which
+    /// `is_trusted` holds. Without it, such a redirect is a `Request` error.
+    ///
+    /// reqwest adds its own default headers to every request, and does not tell whether it has any. If you have set
+    /// none there, `|_| true` is safe: the headers that were set on this client still stay behind.
+    ///
+    /// ```
+    /// # use monoflux::WebClient;
+    /// let client = WebClient::builder()
+    ///     .configure_reqwest(|http| http.https_only(true))
+    ///     .trust_redirects_to(|url| url.host_str() == Some("files.example.com"));
+    /// ```
+    pub fn trust_redirects_to(mut self, is_trusted: impl Fn(&Url) -> bool + Send + Sync + 'static) -> Self {
+        self.transport.trust = Some(Arc::new(is_trusted));
+        self
+    }
+
+    /// Whether to ask for compressed bodies and decompress them, as is the default. It reads gzip and deflate, and `br`
+    /// and `zstd` with the features `brotli` and `zstd`. A body in any other coding is a `ContentType` error.
+    ///
+    /// Without it, `body_to_bytes` and `body_to_chunks` give a body as it was sent.
     pub fn decompress(mut self, decompress: bool) -> Self {
         self.transport.options.decompress = decompress;
         self
     }
 
-    /// The most exchanges in progress with one origin; 500 by default. Each counts until its body ends or is dropped.
+    /// The most exchanges in progress with one origin. Each counts until its body has arrived or is dropped, and further
+    /// requests wait.
+    ///
+    /// The default is 500, and up to 10,000 paused or endless bodies besides, so that those hold no other call back. A
+    /// limit that you set counts them too.
     pub fn max_connections(mut self, count: usize) -> Self {
-        self.transport.pool_limits().max_connections = count;
+        let limits = self.transport.pool_limits();
+        (limits.max_connections, limits.max_long_lived) = (count, 0);
         self
     }
 
-    /// How many requests may wait for a connection to one origin; 1,000 by default. One more fails with a `Limit` error.
+    /// The most exchanges on one HTTP/2 connection; 16 by default. Further ones get another connection.
+    ///
+    /// Lower it for a server that allows fewer streams: there, a call waits until one of the others has ended. Above
+    /// the default, a connection can fail when all its streams are paused over frames of a few bytes.
+    pub fn max_streams_per_connection(mut self, count: usize) -> Self {
+        self.transport.options.streams_per_connection = count;
+        self
+    }
+
+    /// How many requests may wait for a connection to one origin; any number by default. One more fails with a `Limit`
+    /// error.
     pub fn pending_acquire_max_count(mut self, count: usize) -> Self {
         self.transport.pool_limits().max_waiting = count;
         self
     }
 
-    /// How long a request may wait for a connection; 45 seconds by default.
+    /// How long a request may wait for a connection. By default it waits as long as the queue moves, and fails once
+    /// that has stood still for two minutes.
     pub fn pending_acquire_timeout(mut self, limit: Duration) -> Self {
-        self.transport.pool_limits().max_wait = limit;
+        self.transport.pool_limits().max_wait = Some(limit);
         self
     }
 
     /// Ignores `HTTP_PROXY` and the system's other proxy settings, which otherwise apply to loopback too.
-    pub fn no_proxy(self) -> Self {
-        self.configure_reqwest(reqwest::ClientBuilder::no_proxy)
+    pub fn no_proxy(mut self) -> Self {
+        self.transport.recipe().push(reqwest::ClientBuilder::no_proxy);
+        self
     }
 
-    /// Sets what is reqwest's business, such as certificates, proxies and HTTP/2. Redirects stay this client's.
+    /// Sets what is reqwest's business, such as certificates, proxies and HTTP/2. Redirects stay this client's, and
+    /// one to another origin now needs [`trust_redirects_to`](Self::trust_redirects_to).
     ///
     /// ```no_run
     /// # use monoflux::{WebClient, reqwest::Certificate};
@@ -207,7 +248,9 @@ impl WebClientBuilder {
         mut self,
         configure: impl Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync + 'static,
     ) -> Self {
-        self.transport.configure(Arc::new(configure));
+        let recipe = self.transport.recipe();
+        recipe.push(configure);
+        recipe.is_custom = true;
         self
     }
 }

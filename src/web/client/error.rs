@@ -7,7 +7,8 @@ use http::{Method, StatusCode};
 use std::error::Error as StdError;
 use std::{fmt, io, iter};
 
-/// A request that got no response, inside an [`Error`] of kind `Connect`, `Request`, `Timeout` or `Limit`.
+/// A request that got no response, inside an [`Error`] of kind `Connect`, `Request`, `Timeout` or `Limit`, or
+/// `InvalidInput` if reqwest would not send it.
 #[derive(Debug)]
 pub struct RequestError {
     request: Target,
@@ -24,7 +25,7 @@ pub struct BodyError {
 
 /// What happened to a request, as the end of a sentence about it.
 #[derive(Debug)]
-pub(super) struct Problem {
+pub struct Problem {
     kind: ErrorKind,
     what: String,
     cause: Option<BoxError>,
@@ -38,8 +39,7 @@ impl Problem {
     /// reqwest's own text says little, and holds the URL with its query; the cause is at the end of its chain.
     pub fn caused_by(kind: ErrorKind, what: &str, error: reqwest::Error) -> Self {
         let error = error.without_url();
-        let root = causes(&error).last().expect("the chain starts with the error");
-        Self { kind, what: format!("{what}: {root}"), cause: Some(error.into()) }
+        Self { kind, what: format!("{what}: {}", root_cause(&error)), cause: Some(error.into()) }
     }
 
     pub fn of_request(self, request: &Target) -> Error {
@@ -61,6 +61,10 @@ pub(super) fn causes<'a>(error: &'a (dyn StdError + 'static)) -> impl Iterator<I
         Some(wrapped) => Some(wrapped),
         None => error.source(),
     })
+}
+
+pub(super) fn root_cause<'a>(error: &'a (dyn StdError + 'static)) -> &'a (dyn StdError + 'static) {
+    causes(error).last().unwrap_or(error)
 }
 
 pub(super) fn has_io_cause(error: &(dyn StdError + 'static), kinds: &[io::ErrorKind]) -> bool {

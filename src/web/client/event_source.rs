@@ -1,12 +1,14 @@
 //! An event stream that outlives its connections.
 
 use super::transient::{retry_after, transiently_failed};
-use super::{BodyError, ClientResponse, ResponseSpec, invalid};
+use super::{BodyError, ClientResponse, ResponseSpec, invalid, spring_types};
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::{Flux, Mono};
 use crate::retry::{Retry, exhausted};
 use crate::sync::{AtomicUsize, Mutex, Ordering::Relaxed};
-use crate::web::codec::{EVENT_STREAM, EventData, Json, Media, PlainText, Resume, ServerSentEvent, SharedResume};
+use crate::web::codec::{
+    EVENT_STREAM, EventData, EventOptions, Json, Media, PlainText, Resume, ServerSentEvent, SharedResume,
+};
 use http::{HeaderValue, StatusCode};
 use serde::de::DeserializeOwned;
 use std::fmt;
@@ -45,6 +47,7 @@ pub struct EventSource {
     response: ResponseSpec,
     start: Resume,
     max_attempts: usize,
+    end_marker: Option<Arc<str>>,
 }
 
 impl ResponseSpec {
@@ -54,8 +57,9 @@ impl ResponseSpec {
         let last_event_id = stated.map(|id| String::from_utf8_lossy(id.as_bytes()).into());
         EventSource {
             response: self.accepting(EVENT_STREAM),
-            start: Resume { last_event_id, delay: None },
+            start: Resume { last_event_id, ..Resume::default() },
             max_attempts: 10,
+            end_marker: None,
         }
     }
 }
@@ -79,9 +83,14 @@ impl EventSource {
         Self { max_attempts, ..self }
     }
 
+    /// Completes at the event whose data is `marker`, such as `[DONE]`, instead of reconnecting. It is not emitted.
+    pub fn until(self, marker: &str) -> Self {
+        Self { end_marker: Some(marker.into()), ..self }
+    }
+
     /// The events, with their data read as JSON. Events with blank data are skipped.
     pub fn events<T: DeserializeOwned + Send + 'static>(self) -> Flux<ServerSentEvent<T>> {
-        self.stream::<Json<T>>()
+        spring_types::suggesting_for::<T, _>("text_events", self.stream::<Json<T>>())
     }
 
     /// The events, with their data as it was sent.
@@ -138,7 +147,10 @@ impl Session {
             return Flux::error(media.mismatch("`text/event-stream`"));
         }
         self.failures.store(0, Relaxed);
-        response.body().events::<D>(Some(self.resume.clone())).concat_with(Flux::error(Ended)).boxed()
+        let resume = self.resume.clone();
+        let options = EventOptions { end_marker: self.source.end_marker.clone(), resume: Some(resume.clone()) };
+        let end = move || if resume.lock().is_finished { Flux::empty() } else { Flux::error(Ended) };
+        response.body().events::<D>(options).concat_with(Flux::defer(end)).boxed()
     }
 
     fn delay_after(&self, error: Error) -> Result<Duration> {

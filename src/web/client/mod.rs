@@ -1,6 +1,7 @@
 //! An HTTP client whose results are `Mono`s and `Flux`es.
 
 mod builder;
+mod deadline;
 mod error;
 mod event_source;
 mod exchange;
@@ -13,6 +14,7 @@ mod request_body;
 mod request_spec;
 mod response;
 mod response_spec;
+mod spring_types;
 mod status;
 mod status_error;
 mod template;
@@ -79,8 +81,12 @@ impl WebClient {
 
     /// The settings for a client that sends through `http`, and so shares its connections.
     ///
-    /// `http` must leave redirects to this client, or [`build`](WebClientBuilder::build) fails: reqwest's own policies
-    /// take custom headers, such as an API key, along to other origins.
+    /// Prefer [`configure_reqwest`](WebClientBuilder::configure_reqwest). `http` keeps its own settings, so it gets no
+    /// `User-Agent` from us, and all its HTTP/2 streams to an origin share one connection and its window.
+    ///
+    /// Build it with `Policy::none()`. Under another policy reqwest follows a 303, and a 301 or 302 after a POST, by
+    /// itself and with any custom headers; if that leads to another origin, the call then fails. For the other
+    /// redirects see [`trust_redirects_to`](WebClientBuilder::trust_redirects_to).
     ///
     /// ```
     /// # use monoflux::{WebClient, reqwest};

@@ -1,20 +1,28 @@
 //! The ways to read a response's body.
 
-use super::{ClientResponse, ResponseSpec, transport};
+use super::{ClientResponse, ResponseSpec, spring_types, transport};
 use crate::protocol::{Flux, Mono, Publisher};
-use crate::web::codec::{EVENT_STREAM, Json, PlainText, ServerSentEvent};
+use crate::web::codec::{EVENT_STREAM, EventOptions, Json, PlainText, ServerSentEvent, whole_bytes};
 use bytes::Bytes;
 use http::Response;
 use serde::de::DeserializeOwned;
+use std::sync::Arc;
 
 /// Declares each way to read a body on `ClientResponse`, and on `ResponseSpec`, which does the same after sending.
 macro_rules! readers {
-    ($($(#[$doc:meta])* fn $name:ident $(<$T:ident>)? ($response:ident) -> $Out:ident<$Item:ty> $(, asking $accept:path)? $read:block)*) => {
+    (@send Mono, $spec:expr, $read:expr) => { $spec.read_mono($read) };
+    (@send Flux, $spec:expr, $read:expr) => { $spec.read_flux($read) };
+    ($(
+        $(#[$doc:meta])*
+        fn $name:ident $(<$T:ident>)? ($response:ident $(, $text:ident)?) -> $Out:ident<$Item:ty> $(, asking $accept:path)?
+        $read:block
+    )*) => {
         /// # Reading the body
         impl ClientResponse {$(
             $(#[$doc])*
-            pub fn $name $(<$T: DeserializeOwned + Send + 'static>)? (self) -> $Out<$Item> {
-                let read = |$response: Self| $read;
+            pub fn $name $(<$T: DeserializeOwned + Send + 'static>)? (self $(, $text: &str)?) -> $Out<$Item> {
+                $(let $text = Arc::<str>::from($text);)?
+                let read = move |$response: Self| $read;
                 read(self).boxed()
             }
         )*}
@@ -22,9 +30,9 @@ macro_rules! readers {
         /// # Reading the body
         impl ResponseSpec {$(
             $(#[$doc])*
-            pub fn $name $(<$T: DeserializeOwned + Send + 'static>)? (self) -> $Out<$Item> {
-                let read = |$response: ClientResponse| $read;
-                $Out::new(self$(.accepting($accept))?.response().flat_map_many(read).boxed().0)
+            pub fn $name $(<$T: DeserializeOwned + Send + 'static>)? (self $(, $text: &str)?) -> $Out<$Item> {
+                $(let $text = Arc::<str>::from($text);)?
+                readers!(@send $Out, self$(.accepting($accept))?, move |$response: ClientResponse| $read)
             }
         )*}
     };
@@ -32,26 +40,59 @@ macro_rules! readers {
 
 readers! {
     /// The body as one JSON value. An empty body or `null` gives an empty `Mono`.
+    ///
+    /// As in Spring, a `String` gets a `text/plain` body as it is, and `()` drops any body and gives an empty `Mono`.
     fn body_to_mono<T>(response) -> Mono<T> {
-        response.whole().body().json_value::<T>()
+        spring_types::value::<T>(response)
     }
 
     /// The elements of a JSON array, the lines of NDJSON or the data of server-sent events, each as soon as it has
     /// arrived. The response's `Content-Type` tells which.
     ///
-    /// A slow consumer slows the socket, and cancelling closes it. A `null` that `T` cannot hold is skipped.
+    /// A slow consumer slows the socket, and cancelling closes it. A `null` that `T` cannot hold is skipped. A `String`
+    /// is a JSON string here: for plain text use `body_to_lines` or `body_to_sse_text`.
     fn body_to_flux<T>(response) -> Flux<T> {
-        response.body().json_items()
+        spring_types::items::<T>(response)
+    }
+
+    /// Like `body_to_flux`, for the array at `pointer` inside a JSON object: `/data` for `{"data": [...]}`, or
+    /// `/hits/hits` for one that is nested.
+    ///
+    /// `pointer` is a JSON Pointer (RFC 6901) through the members of objects. It is a `Decode` error if no array is
+    /// there, except that `null` counts as an empty one. The other members are checked and dropped.
+    ///
+    /// ```
+    /// # use monoflux::{ClientResponse, http::Response};
+    /// let page = ClientResponse::from(Response::new(r#"{"total": 2, "data": [4, 7]}"#));
+    /// assert_eq!(page.body_to_flux_at::<u32>("/data").collect_list().block()?, [4, 7]);
+    /// # monoflux::ok(())
+    /// ```
+    fn body_to_flux_at<T>(response, pointer) -> Flux<T> {
+        response.body().json_items_at(pointer)
     }
 
     /// The events of a `text/event-stream`, with their data read as JSON. Events with blank data are skipped.
     fn body_to_sse<T>(response) -> Flux<ServerSentEvent<T>>, asking EVENT_STREAM {
-        response.body().events::<Json<T>>(None)
+        response.json_events::<T>(EventOptions::default())
+    }
+
+    /// Like `body_to_sse`, up to the event whose data is `marker`, which is not emitted. A stream that ends without it
+    /// is `Truncated`.
+    ///
+    /// ```
+    /// # use monoflux::{ClientResponse, http::Response};
+    /// let answer = Response::builder().header("content-type", "text/event-stream").body("data: 7\n\ndata: [DONE]\n\n")?;
+    /// let events = ClientResponse::from(answer).body_to_sse_until::<u32>("[DONE]");
+    /// assert_eq!(events.map(|event| event.into_data()).collect_list().block()?, [7]);
+    /// # monoflux::ok(())
+    /// ```
+    fn body_to_sse_until<T>(response, marker) -> Flux<ServerSentEvent<T>>, asking EVENT_STREAM {
+        response.json_events::<T>(EventOptions { end_marker: Some(marker), resume: None })
     }
 
     /// The events of a `text/event-stream`, with their data as it was sent.
     fn body_to_sse_text(response) -> Flux<ServerSentEvent<String>>, asking EVENT_STREAM {
-        response.body().events::<PlainText>(None)
+        response.body().events::<PlainText>(EventOptions::default())
     }
 
     /// The body as text, in its declared charset or else UTF-8. An empty body gives an empty `Mono`.
@@ -66,7 +107,8 @@ readers! {
 
     /// The whole body. An empty one gives an empty `Mono`.
     fn body_to_bytes(response) -> Mono<Bytes> {
-        response.whole().body().bytes()
+        let ClientResponse { chunks, max_in_memory_size, .. } = response.whole();
+        whole_bytes(chunks, max_in_memory_size)
     }
 
     /// The body in pieces as they arrive, after decompression. No limit applies.
@@ -93,12 +135,19 @@ readers! {
     /// The status and the headers. A short body is read and dropped so that its connection can be used again; a long or
     /// slow one is cancelled.
     fn to_bodiless_entity(response) -> Mono<Response<()>> {
-        let discard = |chunks: Flux<Bytes>| transport::discard(chunks.into_stream());
-        response.entity(|response| Mono::just(response.chunks).map_async(discard))
+        response.entity(ClientResponse::discard_body)
     }
 }
 
 impl ClientResponse {
+    pub(super) fn discard_body(self) -> Mono<(), impl Publisher<()>> {
+        Mono::just(self.chunks).map_async(|chunks: Flux<Bytes>| transport::discard(chunks.into_stream()))
+    }
+
+    fn json_events<T: DeserializeOwned + Send + 'static>(self, options: EventOptions) -> Flux<ServerSentEvent<T>> {
+        spring_types::suggesting_for::<T, _>("body_to_sse_text", self.body().events::<Json<T>>(options))
+    }
+
     fn head(&self) -> Response<()> {
         let mut head = Response::new(());
         (*head.status_mut(), *head.version_mut(), *head.headers_mut()) =

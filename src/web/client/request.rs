@@ -4,6 +4,7 @@ use bytes::Bytes;
 use http::{Extensions, HeaderMap, Method};
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 use url::Url;
 
 /// A request as filters and the transport see it, with the client's defaults applied.
@@ -15,6 +16,8 @@ pub struct ClientRequest {
     pub(super) attributes: Extensions,
     pub(super) context: Context,
     pub(super) max_in_memory_size: usize,
+    pub(super) uri_template: Option<Arc<str>>,
+    pub(super) timeout: Option<Duration>,
 }
 
 /// Names a request in a message, without secrets.
@@ -69,6 +72,22 @@ impl ClientRequest {
     /// The URL, to change it.
     pub fn url_mut(&mut self) -> &mut Url {
         &mut Arc::make_mut(&mut self.target).url
+    }
+
+    /// The URI as it was written, without the base URL and before its variables were filled. It suits a metric's label
+    /// or a span's name. `None` if the request was given a finished [`url`](super::RequestSpec::url).
+    ///
+    /// ```
+    /// # use monoflux::{Mono, WebClient, http::Response};
+    /// let client = WebClient::builder()
+    ///     .base_url("http://shop")
+    ///     .exchange_function(|request| Mono::just(Response::new(request.uri_template().unwrap().to_owned()).into()))
+    ///     .build()?;
+    /// assert_eq!(client.get("/users/{id}").uri_var("id", 7).retrieve().body_to_text().block()?, "/users/{id}");
+    /// # monoflux::ok(())
+    /// ```
+    pub fn uri_template(&self) -> Option<&str> {
+        self.uri_template.as_deref()
     }
 
     /// The headers, cookies included.

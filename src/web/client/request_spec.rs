@@ -8,6 +8,7 @@ use crate::protocol::{Context, Flux, IntoFlux, Mono, Publisher, Shareable};
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method};
 use std::fmt::{self, Display};
+use std::time::Duration;
 use url::Url;
 
 /// A request that is being put together. A mistake in it becomes the error of the resulting `Mono` or `Flux`, and
@@ -33,13 +34,14 @@ pub struct RequestSpec {
     template: Template,
     headers: Headers,
     attributes: Extensions,
+    timeout: Option<Duration>,
     pub(super) content: Result<Content>,
 }
 
 impl RequestSpec {
     pub(super) fn new(client: WebClient, method: Method, uri: &str) -> Self {
         let (template, headers, attributes) = Default::default();
-        Self { client, method, template, headers, attributes, content: Ok(Content::None) }.uri(uri)
+        Self { client, method, template, headers, attributes, timeout: None, content: Ok(Content::None) }.uri(uri)
     }
 
     /// Replaces the URI that the request was made with.
@@ -130,6 +132,25 @@ impl RequestSpec {
         self
     }
 
+    /// Limits each attempt at this request, in place of a shorter `response_timeout`. It is a `Timeout` error that
+    /// [`Retry::transient_http`](crate::Retry::transient_http) retries.
+    ///
+    /// The time runs from subscription, and covers filters, the wait for a connection and redirects. For a reader that
+    /// gives a `Mono` it covers the body too. For one that gives a `Flux`, and for `exchange_to_mono`, it ends with the
+    /// response's headers.
+    ///
+    /// ```
+    /// # use monoflux::{ErrorKind, Mono, Retry, WebClient};
+    /// # use std::time::Duration;
+    /// let silent = WebClient::builder().exchange_function(|_| Mono::never()).build()?;
+    /// let rate = silent.get("http://bank/rate").timeout(Duration::from_millis(10)).retrieve().body_to_mono::<f64>();
+    /// assert_eq!(rate.retry_when(Retry::transient_http(1)).block().unwrap_err().kind(), ErrorKind::RetryExhausted);
+    /// # monoflux::ok(())
+    /// ```
+    pub fn timeout(self, limit: Duration) -> Self {
+        Self { timeout: Some(limit), ..self }
+    }
+
     /// Goes on to the response's body. Any status from 300 up is an error, once redirects have been followed.
     pub fn retrieve(self) -> ResponseSpec {
         ResponseSpec::new(self.client.clone(), self.build())
@@ -162,8 +183,9 @@ impl RequestSpec {
     }
 
     fn build(self) -> Result<ClientRequest> {
-        let Self { client, method, template, mut headers, attributes, content } = self;
+        let Self { client, method, template, mut headers, attributes, timeout, content } = self;
         let defaults = &client.0.builder.headers;
+        let uri_template = template.ready.is_none().then(|| template.text.clone());
         let mut url = template.expand(client.0.base_url.as_ref())?;
         if let Some((user, password)) = uri::take_credentials(&mut url)
             && !headers.map.contains_key(AUTHORIZATION)
@@ -177,6 +199,8 @@ impl RequestSpec {
             headers: headers.over(defaults)?,
             payload,
             attributes,
+            uri_template,
+            timeout,
             context: Context::new(),
             max_in_memory_size: client.0.builder.max_in_memory_size,
         })

@@ -1,9 +1,9 @@
 use super::ResponseError;
 use super::request::Target;
-use super::transport::read_some;
-use crate::error::Error;
+use super::transport::{codings, read_some};
+use crate::error::{Error, ErrorKind};
 use crate::protocol::{Flux, Mono, Publisher};
-use crate::web::codec::{Body, DEFAULT_LIMIT, Media, too_large};
+use crate::web::codec::{Body, DEFAULT_LIMIT, Media, fail_unless_empty, too_large};
 use bytes::Bytes;
 use http::{HeaderMap, Response, StatusCode, Version};
 use std::fmt;
@@ -28,6 +28,8 @@ pub struct ClientResponse {
     /// `None` in a response that was made up, until it is returned to a client.
     pub(super) request: Option<Arc<Target>>,
     pub(super) max_in_memory_size: usize,
+    /// False for a body that ends by closing the connection, and so looks the same whole or cut.
+    pub(super) is_framed: bool,
     /// Tells the transport that the body is read as one value, and so is no stream that may rightly fall silent.
     pub(super) is_read_whole: Option<Arc<AtomicBool>>,
 }
@@ -35,8 +37,16 @@ pub struct ClientResponse {
 impl ClientResponse {
     /// A response without headers or body.
     pub fn new(status: StatusCode) -> Self {
-        let (version, headers, chunks) = (Version::default(), HeaderMap::new(), Flux::empty());
-        Self { status, version, headers, chunks, request: None, max_in_memory_size: DEFAULT_LIMIT, is_read_whole: None }
+        Self {
+            status,
+            version: Version::default(),
+            headers: HeaderMap::new(),
+            chunks: Flux::empty(),
+            request: None,
+            max_in_memory_size: DEFAULT_LIMIT,
+            is_framed: true,
+            is_read_whole: None,
+        }
     }
 
     /// This response with another body.
@@ -102,8 +112,16 @@ impl ClientResponse {
         self
     }
 
+    /// The body for a reader of text, which fails if it is still compressed.
     pub(super) fn body(self) -> Body {
-        Body { media: Media::of(&self.headers), chunks: self.chunks, limit: self.max_in_memory_size }
+        let chunks = match codings(&self.headers).last() {
+            Some(coding) => {
+                let why = format!("the body has the content coding `{coding}`, and was not decompressed");
+                fail_unless_empty(self.chunks, Error::of_kind(ErrorKind::ContentType, why))
+            }
+            None => self.chunks,
+        };
+        Body { media: Media::of(&self.headers), chunks, limit: self.max_in_memory_size, is_framed: self.is_framed }
     }
 }
 

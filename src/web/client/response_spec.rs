@@ -1,7 +1,8 @@
+use super::deadline::Deadline;
 use super::status::{self, StatusHandler};
-use super::{ClientRequest, ClientResponse, WebClient};
+use super::{ClientRequest, ClientResponse, ExchangeFunction, WebClient};
 use crate::error::{Error, Result};
-use crate::protocol::{Mono, Publisher};
+use crate::protocol::{Flux, IntoFlux, Mono, Publisher, Shareable};
 use http::header::ACCEPT;
 use http::{HeaderValue, StatusCode};
 use std::fmt;
@@ -59,7 +60,32 @@ impl ResponseSpec {
 
     /// The response, whatever its status.
     pub(super) fn exchange(self) -> Mono<ClientResponse, impl Publisher<ClientResponse>> {
-        self.client.0.exchange.clone().send(self.request)
+        let next = self.client.0.exchange.clone();
+        let exchange = match self.deadline() {
+            Some(deadline) => ExchangeFunction::adopting(move |request| deadline.apply(next.exchange(request))),
+            None => next,
+        };
+        exchange.send(self.request)
+    }
+
+    fn deadline(&self) -> Option<Deadline> {
+        Deadline::of(self.request.as_ref().ok()?)
+    }
+
+    /// Sends the request and reads one value, all within the request's time limit.
+    pub(super) fn read_mono<T: Send + 'static, P: Publisher<T>>(
+        self,
+        read: impl FnOnce(ClientResponse) -> Mono<T, P> + Shareable,
+    ) -> Mono<T> {
+        let (deadline, value) = (self.deadline(), self.response().flat_map(read).boxed());
+        match deadline {
+            Some(deadline) => deadline.apply(value),
+            None => value,
+        }
+    }
+
+    pub(super) fn read_flux<Q: IntoFlux>(self, read: impl FnOnce(ClientResponse) -> Q + Shareable) -> Flux<Q::Item> {
+        self.response().flat_map_many(read).boxed()
     }
 
     pub(super) fn response(mut self) -> Mono<ClientResponse, impl Publisher<ClientResponse>> {

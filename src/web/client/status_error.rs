@@ -3,6 +3,7 @@ use super::{ClientResponse, uri};
 use crate::error::{Error, ErrorKind, Result};
 use crate::web::codec::{Media, json_value};
 use bytes::Bytes;
+use encoding_rs::UTF_8;
 use http::header::{DATE, RETRY_AFTER};
 use http::{HeaderMap, Method, StatusCode};
 use serde::de::DeserializeOwned;
@@ -62,14 +63,15 @@ impl ResponseError {
         &self.body
     }
 
-    /// [`body_bytes`](Self::body_bytes) as text, in the charset that the response declares.
+    /// [`body_bytes`](Self::body_bytes) as text, in the charset that the response declares, or in UTF-8 if that is
+    /// missing or unknown.
     pub fn body_text(&self) -> String {
-        Media::of(&self.headers).text(&self.body)
+        Media::of(&self.headers).encoding.unwrap_or(UTF_8).decode(&self.body).0.into_owned()
     }
 
     /// [`body_bytes`](Self::body_bytes) as JSON; `None` if it is empty or `null`.
     pub fn body_as<T: DeserializeOwned>(&self) -> Result<Option<T>> {
-        json_value(&self.body, Media::of(&self.headers).encoding)
+        json_value(&self.body, Media::of(&self.headers).encoding?)
     }
 
     /// The wait that `Retry-After` asks for. A date is measured from the response's own `Date`, if it has one.

@@ -5,6 +5,7 @@ use super::uri::{checked, parse};
 use crate::error::Result;
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use std::borrow::Cow;
+use std::sync::Arc;
 use url::Url;
 
 /// Everything but the unreserved characters of RFC 3986.
@@ -17,7 +18,7 @@ const IN_LITERAL: &AsciiSet =
 /// A URL in the making. Errors name variables but never repeat a value, which may be a secret.
 #[derive(Clone, Default)]
 pub struct Template {
-    pub text: String,
+    pub text: Arc<str>,
     /// Used instead of `text`.
     pub ready: Option<Box<Url>>,
     pub named: Vec<(String, String)>,

@@ -16,7 +16,9 @@ impl Retry {
     /// response, or got 408, 429, 500, 502, 503 or 504. It waits as long as `Retry-After` says, and gives up if that is
     /// more than [`max_backoff`](Self::max_backoff). A body that breaks off is not retried, so no item comes twice.
     ///
-    /// Put it right on the call: `retry_when` repeats everything above it, including other requests.
+    /// Put it right on the call: `retry_when` repeats everything above it, including other requests. To limit each
+    /// attempt, use the request's own [`timeout`](super::RequestSpec::timeout): the error of the operator of that name
+    /// does not say which request it is about, and is not retried.
     ///
     /// ```no_run
     /// # use monoflux::{Retry, WebClient};
@@ -37,7 +39,7 @@ pub fn transiently_failed(error: &Error) -> Option<&Method> {
     if let Some(response) = error.downcast_ref::<ResponseError>() {
         return response.method().filter(|_| matches!(response.status().as_u16(), 408 | 429 | 500 | 502..=504));
     }
-    let request = error.downcast_ref::<RequestError>()?;
+    let request = error.downcast_ref::<RequestError>().filter(|_| error.kind() != ErrorKind::InvalidInput)?;
     // Without a cause it is a limit of our own. `InvalidData` is how TLS refuses a certificate.
     let is_from_network = request.source().is_some_and(|cause| !has_io_cause(cause, &[io::ErrorKind::InvalidData]));
     (is_from_network || error.kind() == ErrorKind::Timeout).then(|| request.method())

@@ -16,6 +16,11 @@ pub trait Decoder: Send + 'static {
 
     /// The next item, or `None` if the input so far holds no more.
     fn next(&mut self) -> Result<Option<Self::Item>>;
+
+    /// Whether the rest of the body is of no interest.
+    fn is_finished(&self) -> bool {
+        false
+    }
 }
 
 /// Reads a chunk only when an item is asked for, so a slow consumer slows the socket.
@@ -43,6 +48,7 @@ impl<D: Decoder> Decode<D> {
                 }
                 continue;
             }
+            self.chunks.take_if(|_| self.decoder.is_finished());
             let Some(chunks) = &mut self.chunks else { return Poll::Ready(Ok(Stop::Complete)) };
             let chunk = ready!(Pin::new(chunks).poll_next(turn)).transpose()?;
             self.chunks.take_if(|_| chunk.is_none());

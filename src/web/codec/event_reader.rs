@@ -5,7 +5,7 @@ use super::decode::Decoder;
 use super::error::{Position, too_large_for_memory};
 use super::filler::Filler;
 use super::json_scanner::is_space;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::sync::Mutex;
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
@@ -58,9 +58,19 @@ impl<T: DeserializeOwned + Send + 'static> EventData for Json<T> {
 pub struct Resume {
     pub last_event_id: Option<Arc<str>>,
     pub delay: Option<Duration>,
+    /// The end marker has come.
+    pub is_finished: bool,
 }
 
 pub type SharedResume = Arc<Mutex<Resume>>;
+
+#[derive(Clone, Default)]
+pub struct EventOptions {
+    /// The data of the event that ends the stream.
+    pub end_marker: Option<Arc<str>>,
+    /// For a stream that reconnects: where to start, and where to keep track.
+    pub resume: Option<SharedResume>,
+}
 
 pub struct EventReader<D> {
     decoder: SseDecoder,
@@ -71,7 +81,11 @@ pub struct EventReader<D> {
     index: usize,
     /// Goes out with the next event.
     retry: Option<Duration>,
-    resume: Option<SharedResume>,
+    options: EventOptions,
+    is_framed: bool,
+    is_inside_line: bool,
+    has_ended: bool,
+    saw_marker: bool,
     data: PhantomData<fn() -> D>,
 }
 
@@ -82,15 +96,34 @@ fn decoder(limit: usize, last_event_id: Option<Arc<str>>) -> SseDecoder {
 }
 
 impl<D: EventData> EventReader<D> {
-    pub fn new(limit: usize, resume: Option<SharedResume>) -> Self {
-        let decoder = decoder(limit, resume.as_ref().and_then(|resume| resume.lock().last_event_id.clone()));
-        let (chunk, line) = Default::default();
-        Self { decoder, chunk, line, limit, index: 0, retry: None, resume, data: PhantomData }
+    pub fn new(limit: usize, is_framed: bool, options: EventOptions) -> Self {
+        Self {
+            decoder: decoder(limit, options.resume.as_ref().and_then(|resume| resume.lock().last_event_id.clone())),
+            chunk: Bytes::new(),
+            line: Filler::default(),
+            limit,
+            index: 0,
+            retry: None,
+            options,
+            is_framed,
+            is_inside_line: false,
+            has_ended: false,
+            saw_marker: false,
+            data: PhantomData,
+        }
     }
 
     #[inline]
     fn event(&mut self, message: MessageEvent) -> Result<Option<ServerSentEvent<D::Item>>> {
         let MessageEvent { event, mut data, last_event_id: id } = message;
+        if self.options.end_marker.as_ref().is_some_and(|marker| data.trim_ascii() == &**marker) {
+            (self.saw_marker, self.chunk) = (true, Bytes::new());
+            self.note(|resume| resume.is_finished = true);
+            return Ok(None);
+        }
+        if self.has_ended && !self.is_framed {
+            return Err(self.truncated("inside an event"));
+        }
         // sse-core gives every event as much room as the largest before it had.
         if data.capacity() > 2 * data.len() + SLACK {
             data.shrink_to_fit();
@@ -104,8 +137,13 @@ impl<D: EventData> EventReader<D> {
         Ok(data.map(|data| ServerSentEvent { data, event, id, retry: self.retry.take() }))
     }
 
+    fn truncated(&self, place: &str) -> Error {
+        let position = Position { element: Some(self.index), byte: None };
+        position.error(ErrorKind::Truncated, format!("the event stream ends {place}"))
+    }
+
     fn note(&self, change: impl FnOnce(&mut Resume)) {
-        if let Some(resume) = &self.resume {
+        if let Some(resume) = &self.options.resume {
             change(&mut resume.lock());
         }
     }
@@ -115,7 +153,20 @@ impl<D: EventData> Decoder for EventReader<D> {
     type Item = ServerSentEvent<D::Item>;
 
     fn push(&mut self, chunk: Option<Bytes>) -> Result<()> {
-        self.chunk = chunk.unwrap_or_default();
+        self.chunk = match chunk {
+            Some(chunk) => chunk,
+            // A stream that reconnects gets its unfinished event again, so the standard has it dropped.
+            None if self.options.resume.is_some() => return Ok(()),
+            None if self.is_inside_line => return Err(self.truncated("inside a line")),
+            None => {
+                self.has_ended = true;
+                // A blank line brings out the last event. The first LF may only complete a CRLF.
+                Bytes::from_static(b"\n\n")
+            }
+        };
+        if let Some(last) = self.chunk.last() {
+            self.is_inside_line = !matches!(last, b'\r' | b'\n');
+        }
         self.line.push(&self.chunk, |_| true, self.limit)
     }
 
@@ -135,6 +186,13 @@ impl<D: EventData> Decoder for EventReader<D> {
             }
         }
         self.note(|resume| resume.last_event_id = self.decoder.last_event_id().cloned());
-        Ok(None)
+        match &self.options.end_marker {
+            Some(marker) if self.has_ended && !self.saw_marker => Err(self.truncated(&format!("without `{marker}`"))),
+            _ => Ok(None),
+        }
+    }
+
+    fn is_finished(&self) -> bool {
+        self.saw_marker
     }
 }

@@ -1,18 +1,20 @@
 //! An axum router on the threads of a `Scheduler`.
 
-use super::connection::serve;
-use super::phase::{Phase, before, enter};
+use super::connection::{Connection, Timeouts};
+use super::shutdown::{Phase, Shutdown};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::SubscribeOn;
 use crate::protocol::Mono;
-use crate::scheduler::{Scheduler, Target, runtime};
+use crate::scheduler::{Scheduler, Target, TaskTracker, runtime};
 use axum::Router;
 use axum::serve::Listener;
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::Duration;
-use tokio::net::TcpListener;
-use tokio::sync::watch;
+use tokio::net::{TcpListener, TcpSocket};
+
+/// Connections that may wait to be accepted. The system may allow fewer; on Linux that is `net.core.somaxconn`.
+const BACKLOG: u32 = 4096;
 
 /// Serves an axum router over HTTP/1.1 and cleartext HTTP/2 on event loops, as Reactor Netty does.
 ///
@@ -34,6 +36,7 @@ use tokio::sync::watch;
 pub struct HttpServer {
     router: Router,
     scheduler: Option<Scheduler>,
+    timeouts: Timeouts,
 }
 
 /// A server that is listening. Dropping it closes the port and every connection.
@@ -41,20 +44,42 @@ pub struct HttpServer {
 #[must_use = "the server stops when this is dropped"]
 pub struct RunningServer {
     address: SocketAddr,
-    /// The listener and each connection hold a receiver.
-    phase: watch::Sender<Phase>,
+    shutdown: Shutdown,
+    /// The listener and the connections.
+    tasks: TaskTracker,
 }
 
 impl HttpServer {
     /// A server for `router`, on one thread per core: `http-1`, `http-2` and so on.
     pub fn new(router: Router) -> Self {
-        Self { router, scheduler: None }
+        Self { router, scheduler: None, timeouts: Timeouts::default() }
     }
 
     /// Serves on the threads of `scheduler` instead.
     #[doc(alias("runOn"))]
     pub fn run_on(self, scheduler: impl Into<Scheduler>) -> Self {
         Self { scheduler: Some(scheduler.into()), ..self }
+    }
+
+    /// How long a connection may be without a request, or take over a request's head; 30 seconds by default. It is
+    /// then closed.
+    pub fn idle_timeout(mut self, limit: Duration) -> Self {
+        self.timeouts.idle = limit;
+        self
+    }
+
+    /// How long a request's body may stay silent while its handler waits for it; 60 seconds by default. The body then
+    /// fails, which for a `Flux` or `Mono` argument is answered with 408.
+    pub fn read_timeout(mut self, limit: Duration) -> Self {
+        self.timeouts.read = limit;
+        self
+    }
+
+    /// How long a client may take nothing of what is waiting to be sent to it; 60 seconds by default. Its connection,
+    /// or its stream under HTTP/2, is then reset, which cancels the response. It also applies to a WebSocket.
+    pub fn write_timeout(mut self, limit: Duration) -> Self {
+        self.timeouts.write = limit;
+        self
     }
 
     /// Starts listening, and returns at once. It needs no runtime. A stall is reported with the line of this call.
@@ -65,8 +90,13 @@ impl HttpServer {
             Error::caused_by(ErrorKind::InvalidInput, format!("cannot listen on {addresses:?}"), error)
         })?;
         let threads = Target::here(self.scheduler.map_or_else(|| Scheduler::event_loop("http").build(), Ok)?);
-        let server = RunningServer { address: listener.local_addr()?, phase: watch::Sender::new(Phase::Serving) };
-        runtime::library().spawn(accept(listener, self.router.with_state(()), threads, server.phase.subscribe()));
+        let (address, shutdown, tasks) = (listener.local_addr()?, Shutdown::default(), TaskTracker::default());
+        let server = RunningServer { address, shutdown: shutdown.clone(), tasks: tasks.clone() };
+        let (router, timeouts, listening) = (self.router.with_state(()), self.timeouts, tasks.token());
+        runtime::library().spawn(async move {
+            Acceptor { router, timeouts, threads, shutdown, tasks }.run(listener).await;
+            drop(listening);
+        });
         Ok(server)
     }
 }
@@ -77,44 +107,74 @@ impl RunningServer {
         self.address
     }
 
-    /// When subscribed to, stops accepting, gives the requests in progress `grace` to end, and closes what is left,
-    /// such as endless streams. It completes when the last connection is gone.
+    /// When subscribed to, stops accepting, tells the handlers through [`Shutdown`], gives the requests in progress and
+    /// upgraded connections `grace` to end, and closes what is left, such as endless streams.
+    ///
+    /// It completes when the last connection is gone, and the releases of its handlers' `using_when` have finished or
+    /// have had 30 seconds.
     pub fn shutdown(&self, grace: Duration) -> Mono<()> {
-        let (draining, stopped) = (enter(&self.phase, Phase::Draining), enter(&self.phase, Phase::Stopped));
-        draining.timeout(grace).on_error_resume(|_| stopped).boxed()
+        let stopped = self.enter(Phase::Stopped);
+        self.enter(Phase::Draining).timeout(grace).on_error_resume(|_| stopped).boxed()
     }
 
     /// Completes when the server has been shut down or dropped. `server.on_stop().block()` serves until then.
     pub fn on_stop(&self) -> Mono<()> {
-        enter(&self.phase, Phase::Serving)
+        self.enter(Phase::Serving)
+    }
+
+    /// Moves on to `phase`, and waits for the listener and all connections to end.
+    fn enter(&self, phase: Phase) -> Mono<()> {
+        let wait = move |(shutdown, tasks): (Shutdown, TaskTracker)| async move {
+            shutdown.enter(phase);
+            tasks.wait().await;
+        };
+        Mono::just((self.shutdown.clone(), self.tasks.clone())).map_async(wait).boxed()
     }
 }
 
 impl Drop for RunningServer {
     fn drop(&mut self) {
-        self.phase.send_replace(Phase::Stopped);
+        self.shutdown.enter(Phase::Stopped);
     }
 }
 
+/// Listens on the first of `addresses` that will do.
 fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
-    let listener = std::net::TcpListener::bind(addresses)?;
-    listener.set_nonblocking(true)?;
     let _entered = runtime::library().enter();
-    TcpListener::from_std(listener)
+    let listen_on = |address: SocketAddr| {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // This lets a restarted server have its port at once. On Windows it would let others take a port in use.
+        socket.set_reuseaddr(cfg!(not(windows)))?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)
+    };
+    let mut outcome = Err(io::ErrorKind::AddrNotAvailable.into());
+    for &address in addresses {
+        outcome = outcome.or_else(|_| listen_on(address));
+    }
+    outcome
 }
 
-async fn accept(mut listener: TcpListener, router: Router, threads: Target, mut phase: watch::Receiver<Phase>) {
-    while let Some((socket, peer)) = before(Phase::Draining, &mut phase, Listener::accept(&mut listener)).await {
-        let (router, phase) = (router.clone(), phase.clone());
-        // The socket moves to the thread that serves it, which then needs no other to be woken.
-        let socket = socket.into_std();
-        let connection = Mono::from_future(async move {
-            if let Err(error) = serve(socket, peer, router, phase).await {
-                tracing::debug!(target: "monoflux", %error, %peer, "a connection ended with an error");
-            }
-        });
-        connection.lift(SubscribeOn(threads.clone())).subscribe(drop);
+struct Acceptor {
+    router: Router,
+    timeouts: Timeouts,
+    threads: Target,
+    shutdown: Shutdown,
+    tasks: TaskTracker,
+}
+
+impl Acceptor {
+    async fn run(self, mut listener: TcpListener) {
+        while let Some((socket, peer)) = self.shutdown.before(Phase::Draining, Listener::accept(&mut listener)).await {
+            // The socket moves to the thread that serves it, which then needs no other to be woken.
+            let serving =
+                Connection::new(peer, self.timeouts, &self.shutdown).run(socket.into_std(), self.router.clone());
+            let token = self.tasks.token();
+            let connection = Mono::from_future(async move {
+                serving.await;
+                drop(token);
+            });
+            connection.lift(SubscribeOn(self.threads.clone())).subscribe(drop);
+        }
     }
-    // The port must be free by the time that `phase` goes.
-    drop(listener);
 }

@@ -3,14 +3,19 @@
 mod abort;
 mod connection;
 mod extract;
+mod http2;
 mod http_server;
 mod negotiate;
-mod phase;
+mod request_body;
 mod respond;
+mod shutdown;
+mod socket;
+mod stall;
 mod status;
 mod streaming;
 
 pub use extract::MaxInMemorySize;
 pub use http_server::{HttpServer, RunningServer};
 pub use respond::IntoEvent;
+pub use shutdown::Shutdown;
 pub use status::ResponseStatusError;

@@ -1,6 +1,6 @@
 //! Choosing a format by `Accept`.
 
-use crate::web::codec::{EVENT_STREAM, JSON, NDJSON};
+use crate::web::codec::{EVENT_STREAM, JSON, NDJSON, split_list};
 use headers_accept::Accept;
 use http::HeaderMap;
 use http::header::ACCEPT;
@@ -19,7 +19,10 @@ pub fn media_type(request: &HeaderMap) -> Option<&'static str> {
 
 fn accepted(request: &HeaderMap) -> Option<Accept> {
     let lines: Vec<_> = request.get_all(ACCEPT).iter().map(|line| line.to_str().ok()).collect::<Option<_>>()?;
-    let accept: Accept = lines.join(",").parse().ok()?;
+    // The parser refuses the empty elements and parameters that a header may have.
+    let ranges = lines.iter().flat_map(|line| split_list(line, ','));
+    let ranges: Vec<_> = ranges.map(|range| split_list(range, ';').collect::<Vec<_>>().join(";")).collect();
+    let accept: Accept = ranges.join(",").parse().ok()?;
     // With its charset, `application/json; charset=utf-8` would not match.
     let bare = |range: &MediaTypeBuf| {
         format!("{};q={}", range.essence(), range.get_param(names::Q).map_or("1", |quality| quality.as_str()))

@@ -1,6 +1,6 @@
 //! The methods that turn a pipeline into a response.
 
-use super::streaming::{after_first_chunk, event_stream};
+use super::streaming::{Start, after_first_chunk, event_stream, tracked};
 use super::{ResponseStatusError, negotiate};
 use crate::error::Error;
 use crate::protocol::{Flux, Mono, Publisher};
@@ -53,7 +53,7 @@ impl<T: Serialize + Send + 'static, P: Publisher<T>> Mono<T, P> {
     ///
     /// Dropping the future, as the server does when the client leaves, cancels the subscription.
     pub fn into_json(self) -> impl Future<Output = Response> + Send + use<T, P> {
-        let answer = self.try_map(|value| {
+        let answer = tracked(self.flux()).assume_mono().try_map(|value| {
             json_bytes(&value).map(|json| ([(CONTENT_TYPE, HeaderValue::from_static(JSON))], json).into_response())
         });
         let answered = AssertUnwindSafe(answer.optional().into_future()).catch_unwind();
@@ -107,7 +107,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     where
         T: IntoEvent,
     {
-        event_stream(encode(self.map(T::into_event), JsonEvents))
+        event_stream(encode(self.map(T::into_event), JsonEvents), Start::AtOnce)
     }
 
     /// Like [`into_sse`](Self::into_sse), with text as the data. Clients get each of its line breaks as LF.
@@ -115,7 +115,33 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     where
         T: Into<ServerSentEvent<String>>,
     {
-        event_stream(encode(self.map(T::into), TextEvents))
+        event_stream(encode(self.map(T::into), TextEvents), Start::AtOnce)
+    }
+
+    /// Like [`into_sse`](Self::into_sse), but waits for the first signal, so that any error before the first item
+    /// chooses the status. A proxy can pass on a 429 this way. Nothing is sent until then, not even a comment.
+    ///
+    /// ```
+    /// # use monoflux::{Flux, ResponseStatusError, http::StatusCode};
+    /// # use std::time::Duration;
+    /// # #[tokio::main] async fn main() {
+    /// let refusal = Flux::<u32>::error(ResponseStatusError::new(StatusCode::TOO_MANY_REQUESTS, "slow down"));
+    /// assert_eq!(refusal.delay_subscription(Duration::from_millis(5)).into_sse_after_first().await.status(), 429);
+    /// # }
+    /// ```
+    pub fn into_sse_after_first(self) -> impl Future<Output = Response> + Send + use<T, P>
+    where
+        T: IntoEvent,
+    {
+        event_stream(encode(self.map(T::into_event), JsonEvents), Start::AfterFirstSignal)
+    }
+
+    /// Like [`into_sse_after_first`](Self::into_sse_after_first), with text as the data.
+    pub fn into_sse_text_after_first(self) -> impl Future<Output = Response> + Send + use<T, P>
+    where
+        T: Into<ServerSentEvent<String>>,
+    {
+        event_stream(encode(self.map(T::into), TextEvents), Start::AfterFirstSignal)
     }
 
     /// Answers with a JSON array, NDJSON or server-sent events, whichever the `Accept` header of the request prefers.

@@ -1,9 +1,9 @@
 //! Errors as responses.
 
 use crate::error::{BoxError, Error, ErrorKind};
-use axum::response::{IntoResponse, Response};
-use http::StatusCode;
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use http::header::CONTENT_TYPE;
+use http::{HeaderName, HeaderValue, StatusCode};
 use std::error::Error as _;
 use std::fmt;
 
@@ -16,23 +16,37 @@ use std::fmt;
 /// assert_eq!(user.into_json().await.status(), 404);
 /// # }
 /// ```
-#[derive(Debug)]
 pub struct ResponseStatusError {
     status: StatusCode,
     reason: String,
+    headers: Vec<(HeaderName, HeaderValue)>,
     cause: Option<BoxError>,
 }
 
 impl ResponseStatusError {
     /// An error that is answered with `status` and `reason`.
     pub fn new(status: StatusCode, reason: impl Into<String>) -> Self {
-        Self { status, reason: reason.into(), cause: None }
+        Self { status, reason: reason.into(), headers: Vec::new(), cause: None }
     }
 
     /// Keeps the error that led to this one. The client does not see it.
     #[must_use]
     pub fn with_cause(self, cause: impl Into<BoxError>) -> Self {
         Self { cause: Some(cause.into()), ..self }
+    }
+
+    /// Adds a header to the response.
+    ///
+    /// ```
+    /// # use axum::response::IntoResponse;
+    /// # use monoflux::{ResponseStatusError, http::{StatusCode, header::RETRY_AFTER}};
+    /// let busy = ResponseStatusError::new(StatusCode::TOO_MANY_REQUESTS, "slow down").with_header(RETRY_AFTER, 7.into());
+    /// assert_eq!(busy.into_response().headers()["retry-after"], "7");
+    /// ```
+    #[must_use]
+    pub fn with_header(mut self, name: HeaderName, value: HeaderValue) -> Self {
+        self.headers.push((name, value));
+        self
     }
 
     /// The status of the response.
@@ -44,6 +58,15 @@ impl ResponseStatusError {
 impl fmt::Display for ResponseStatusError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.status, self.reason)
+    }
+}
+
+/// Leaves out the headers, which may hold secrets.
+impl fmt::Debug for ResponseStatusError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { status, reason, cause, .. } = self;
+        let mut fields = f.debug_struct("ResponseStatusError");
+        fields.field("status", status).field("reason", reason).field("cause", cause).finish_non_exhaustive()
     }
 }
 
@@ -83,7 +106,8 @@ impl IntoResponse for Error {
         for (member, text) in texts {
             text.into_iter().for_each(|text| problem[member] = text.into());
         }
-        (status, [(CONTENT_TYPE, "application/problem+json")], problem.to_string()).into_response()
+        let headers = AppendHeaders(chosen.into_iter().flat_map(|chosen| chosen.headers.iter().cloned()));
+        (status, [(CONTENT_TYPE, "application/problem+json")], headers, problem.to_string()).into_response()
     }
 }
 

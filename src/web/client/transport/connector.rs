@@ -4,34 +4,36 @@
 //! time that another caller takes the connection from the pool, so connections run on the library's. Our own event loops
 //! are always driven: a busy one gets a pool to itself, which saves each exchange two trips between threads.
 
+use super::multiplex::{StreamSlot, Streams};
+use super::per_origin::PerOrigin;
+use super::recipe::{Recipe, build_aside};
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::Executor;
 use crate::scheduler::{self, runtime};
 use crate::sync::Mutex;
-use crate::web::client::invalid;
 use foldhash::HashMap;
-use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder};
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::{Arc, OnceLock, Weak};
-use std::time::Duration;
 use tokio::runtime::{Handle, Id};
 use tokio::sync::OnceCell;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+use url::Url;
 
 /// Exchanges after which an event loop is worth a client of its own, with its copy of the root certificates.
 const BUSY: usize = 100;
 
-pub type Configure = Arc<dyn Fn(ClientBuilder) -> ClientBuilder + Send + Sync>;
-
 pub struct Connector {
     shared: Arc<Client>,
     /// `None` if the client came ready-made, so that no other like it can be built.
-    configuration: Option<Vec<Configure>>,
-    unpooled: OnceCell<Option<Arc<Client>>>,
+    recipe: Option<Recipe>,
+    /// Why HTTPS cannot be used, on a system without root certificates.
+    tls_failure: Option<Error>,
+    unpooled: OnceCell<Arc<Client>>,
     by_loop: Mutex<HashMap<Id, LoopClient>>,
+    streams: PerOrigin<Streams>,
+    /// The clients for the HTTP/2 streams that the first has no room for, by their index.
+    further: Mutex<HashMap<usize, Arc<OnceCell<Arc<Client>>>>>,
 }
 
 thread_local! {
@@ -48,48 +50,78 @@ struct LoopClient {
 /// The way that one attempt takes. An event loop goes on running for as long as a route through it is held.
 pub struct Route {
     pub http: Arc<Client>,
+    pub slot: Option<StreamSlot>,
+    pub is_adopted: bool,
     event_loop: Option<(Arc<dyn Executor>, Handle)>,
 }
 
 impl Connector {
-    pub fn build(configuration: Vec<Configure>) -> Result<Self> {
-        let unfit = |error: reqwest::Error| {
+    pub fn build(recipe: Recipe) -> Result<Self> {
+        let build = |recipe: Recipe| recipe.builder().build().map(|http| Self::new(http, Some(recipe)));
+        let built = build(recipe.clone());
+        // reqwest cannot be built without root certificates, although plain HTTP needs none.
+        #[cfg(feature = "tls")]
+        let built = built.or_else(|error| {
+            let mut recipe = recipe;
+            recipe.push(|http| http.tls_certs_only([]));
+            let why = crate::web::client::error::root_cause(&error);
+            let tls_failure = Some(Error::of_kind(ErrorKind::InvalidInput, format!("cannot use HTTPS: {why}")));
+            build(recipe).map(|connector| Self { tls_failure, ..connector })
+        });
+        built.map_err(|error| {
             Error::caused_by(ErrorKind::InvalidInput, "cannot build the HTTP client", error.without_url())
+        })
+    }
+
+    pub fn new(http: Client, recipe: Option<Recipe>) -> Self {
+        let (tls_failure, unpooled, by_loop, streams, further) = Default::default();
+        Self { shared: http.into(), recipe, tls_failure, unpooled, by_loop, streams, further }
+    }
+
+    /// Whether reqwest has settings that we cannot see, such as default headers.
+    pub fn is_custom(&self) -> bool {
+        self.recipe.as_ref().is_none_or(|recipe| recipe.is_custom)
+    }
+
+    pub fn check_scheme(&self, url: &Url) -> Result<()> {
+        self.tls_failure.clone().filter(|_| url.scheme() == "https").map_or(Ok(()), Err)
+    }
+
+    pub async fn pooled(&self, url: &Url, streams_per_connection: usize) -> Route {
+        let may_multiplex = self.recipe.as_ref().is_some_and(|recipe| recipe.is_custom || url.scheme() == "https");
+        let reserve = || self.streams.get_or_insert_with(url, Streams::default).reserve(streams_per_connection);
+        let slot = may_multiplex.then(reserve);
+        let route = match slot.as_ref().map_or(0, |slot| slot.client) {
+            0 => self.on_this_loop().unwrap_or_else(|| self.route(&self.shared)),
+            index => {
+                let client = self.further.lock().entry(index).or_default().clone();
+                Box::pin(self.built_on_demand(&client, |http| http)).await
+            }
         };
-        let http = configured(&configuration).build().map_err(unfit)?;
-        Ok(Self::new(http, Some(configuration)))
-    }
-
-    /// A finished client's redirect policy cannot be changed, and only its `Debug` output tells it.
-    pub fn adopt(http: Client) -> Result<Self> {
-        if !format!("{http:?}").contains(&format!("{:?}", Policy::none())) {
-            return Err(invalid(
-                "the client given to `from_reqwest` would take custom headers along to other origins; \
-                 build it with `.redirect(Policy::none())`, and the `WebClient` follows redirects safely",
-            ));
-        }
-        Ok(Self::new(http, None))
-    }
-
-    fn new(http: Client, configuration: Option<Vec<Configure>>) -> Self {
-        Self { shared: http.into(), configuration, unpooled: OnceCell::new(), by_loop: Mutex::default() }
-    }
-
-    pub fn pooled(&self) -> Route {
-        self.on_this_loop().unwrap_or_else(|| Route { http: self.shared.clone(), event_loop: None })
+        Route { slot, ..route }
     }
 
     /// Opens a new connection: where one idle connection has died, the others probably have too.
     pub async fn fresh(&self) -> Route {
-        let build = async || build_aside(configured(self.configuration.as_ref()?).pool_max_idle_per_host(0)).await;
-        Route {
-            http: self.unpooled.get_or_init(build).await.as_ref().unwrap_or(&self.shared).clone(),
-            event_loop: None,
-        }
+        self.built_on_demand(&self.unpooled, |http| http.pool_max_idle_per_host(0)).await
+    }
+
+    /// If building fails this time, the shared client still serves.
+    async fn built_on_demand(
+        &self,
+        client: &OnceCell<Arc<Client>>,
+        adjust: fn(ClientBuilder) -> ClientBuilder,
+    ) -> Route {
+        let build = async || build_aside(adjust(self.recipe.as_ref().ok_or(())?.builder())).await.ok_or(());
+        self.route(client.get_or_try_init(build).await.unwrap_or(&self.shared))
+    }
+
+    fn route(&self, http: &Arc<Client>) -> Route {
+        Route { http: http.clone(), slot: None, is_adopted: self.recipe.is_none(), event_loop: None }
     }
 
     fn on_this_loop(&self) -> Option<Route> {
-        let (configuration, (event_loop, handle)) = (self.configuration.as_ref()?, scheduler::current_loop()?);
+        let (recipe, (event_loop, handle)) = (self.recipe.as_ref()?, scheduler::current_loop()?);
         let mut by_loop = self.by_loop.lock();
         if !by_loop.contains_key(&handle.id()) {
             by_loop.retain(|_, client| client.thread.strong_count() > 0);
@@ -98,11 +130,10 @@ impl Connector {
         let client = by_loop.entry(handle.id()).or_insert_with(unused);
         client.exchanges = client.exchanges.saturating_add(1);
         if client.exchanges == BUSY {
-            let (slot, configuration) = (client.http.clone(), configuration.clone());
-            runtime::library()
-                .spawn(async move { build_aside(configured(&configuration)).await.map(|http| slot.set(http)) });
+            let (slot, recipe) = (client.http.clone(), recipe.clone());
+            runtime::library().spawn(async move { build_aside(recipe.builder()).await.map(|http| slot.set(http)) });
         }
-        Some(Route { http: client.http.get()?.clone(), event_loop: Some((event_loop, handle)) })
+        Some(Route { event_loop: Some((event_loop, handle)), ..self.route(client.http.get()?) })
     }
 }
 
@@ -120,14 +151,4 @@ impl Route {
     pub fn drive<F: Future>(&self, mut future: Pin<&mut F>) -> impl Future<Output = F::Output> {
         poll_fn(move |cx| self.enter(|| future.as_mut().poll(cx)))
     }
-}
-
-fn configured(configuration: &[Configure]) -> ClientBuilder {
-    let defaults = Client::builder().connect_timeout(CONNECT_TIMEOUT).no_gzip();
-    configuration.iter().fold(defaults, |builder, configure| configure(builder)).redirect(Policy::none())
-}
-
-/// Building reads the root certificates from disk. If it fails this time, the shared client still serves.
-async fn build_aside(builder: ClientBuilder) -> Option<Arc<Client>> {
-    runtime::library().spawn_blocking(|| builder.build().ok().map(Arc::new)).await.ok().flatten()
 }

@@ -1,63 +1,67 @@
 //! A response body on its way from the connection to its consumer.
 
+use super::attempt::Answer;
 use super::builder::Options;
 use super::connector::Route;
-use super::read_ahead::{Next, ReadAhead};
+use super::pool::Permit;
+use super::read_ahead::{InFlight, ReadAhead};
 use super::{clock, discard};
 use crate::error::{ErrorKind, Result};
 use crate::protocol::Flux;
-use crate::scheduler::runtime;
 use crate::web::client::ClientResponse;
-use crate::web::client::error::{Problem, causes, has_io_cause};
+use crate::web::client::error::Problem;
 use crate::web::client::request::Target;
 use bytes::Bytes;
-use futures_util::{Stream, stream};
-use http::StatusCode;
+use futures_util::{Stream, StreamExt};
+use http::header::TRANSFER_ENCODING;
+use http::{HeaderMap, StatusCode, Version};
 use hyper::body::Body as _;
-use std::io::ErrorKind::{InvalidData, InvalidInput};
-use std::mem::take;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
-use tokio::runtime::Handle;
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Sleep;
 
-/// A body with more chunks than this is worth a task that reads ahead.
-const SHORT_BODY_CHUNKS: usize = 4;
-
-pub fn start(
-    response: reqwest::Response,
-    request: &Arc<Target>,
-    (permit, route): (OwnedSemaphorePermit, Route),
-    options: &Options,
-) -> ClientResponse {
+pub fn start(answer: Answer, permit: Permit, request: &Arc<Target>, options: &Options) -> ClientResponse {
+    let Answer { response, mut route, upload } = answer;
     let (http::response::Parts { status, version, headers, .. }, body) = http::Response::from(response).into_parts();
+    let has_length = body.size_hint().exact().is_some();
+    let is_framed = has_length || version >= Version::HTTP_2 || is_chunked(&headers);
     let mut response =
-        ClientResponse { version, headers, request: Some(request.clone()), ..ClientResponse::new(status) };
+        ClientResponse { version, headers, is_framed, request: Some(request.clone()), ..ClientResponse::new(status) };
     if !body.is_end_stream() {
-        let (reader, request) = (Reader::Unread(body), request.clone());
         let is_read_whole = response.is_read_whole.insert(Arc::default()).clone();
+        let will_end = {
+            let is_read_whole = is_read_whole.clone();
+            move || has_length || is_read_whole.load(Relaxed)
+        };
+        let in_flight = InFlight { permit, _slot: route.slot.take(), _upload: upload };
         let download = Download {
-            reader,
-            request,
+            chunks: ReadAhead::start(body, in_flight, &route, will_end),
+            was_polled: false,
+            request: request.clone(),
             status,
             options: *options,
             is_read_whole,
             silence: None,
             route,
-            _permit: permit,
         };
         response.chunks = Flux::try_from_stream(download).boxed();
     }
     response
 }
 
-/// Dropping it closes the connection, unless the body has ended, or was never asked for and turns out to be short.
+fn is_chunked(headers: &HeaderMap) -> bool {
+    let last = headers.get_all(TRANSFER_ENCODING).iter().next_back();
+    let coding = last.and_then(|line| line.as_bytes().rsplit(|&byte| byte == b',').next());
+    coding.is_some_and(|coding| coding.trim_ascii().eq_ignore_ascii_case(b"chunked"))
+}
+
+/// Dropping it closes the connection, unless the body has arrived, or was never asked for and turns out to be short.
 struct Download {
-    reader: Reader,
+    chunks: ReadAhead,
+    was_polled: bool,
     request: Arc<Target>,
     status: StatusCode,
     options: Options,
@@ -65,7 +69,6 @@ struct Download {
     /// Runs only while the consumer is waiting.
     silence: Option<Pin<Box<Sleep>>>,
     route: Route,
-    _permit: OwnedSemaphorePermit,
 }
 
 impl Download {
@@ -82,7 +85,8 @@ impl Stream for Download {
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
-        let problem = match (this.reader.poll_next(this.route.runtime(), cx), this.silence_limit()) {
+        this.was_polled = true;
+        let problem = match (this.chunks.poll_next_unpin(cx), this.silence_limit()) {
             (Poll::Ready(Some(Err(problem))), _) => problem,
             (Poll::Ready(chunk), _) => {
                 this.silence = None;
@@ -98,57 +102,11 @@ impl Stream for Download {
     }
 }
 
-enum Reader {
-    Unread(reqwest::Body),
-    /// With the number of chunks so far.
-    Direct(reqwest::Body, usize),
-    Ahead(ReadAhead),
-}
-
-impl Reader {
-    fn poll_next(&mut self, runtime: &Handle, cx: &mut Context<'_>) -> Poll<Next> {
-        loop {
-            *self = match self {
-                Self::Unread(body) => Self::Direct(take(body), 0),
-                Self::Direct(body, SHORT_BODY_CHUNKS) => Self::Ahead(ReadAhead::start(chunks_of(take(body)), runtime)),
-                Self::Direct(body, count) => {
-                    let polled = poll_chunk(body, cx);
-                    *count += usize::from(polled.is_ready());
-                    return polled;
-                }
-                Self::Ahead(ahead) => return ahead.poll_next(cx),
-            };
-        }
-    }
-}
-
-fn chunks_of(mut body: reqwest::Body) -> impl Stream<Item = Result<Bytes, Problem>> + Unpin {
-    stream::poll_fn(move |cx| poll_chunk(&mut body, cx))
-}
-
 impl Drop for Download {
     fn drop(&mut self) {
-        if let Reader::Unread(body) = &mut self.reader {
-            self.route.runtime().spawn(discard(chunks_of(take(body))));
+        if !self.was_polled && self.chunks.is_in_flight() {
+            self.chunks.release();
+            self.route.runtime().spawn(discard(std::mem::take(&mut self.chunks)));
         }
-    }
-}
-
-/// Trailers count as an empty chunk. A reqwest client with timeouts of its own starts timers here.
-fn poll_chunk(body: &mut reqwest::Body, cx: &mut Context<'_>) -> Poll<Next> {
-    runtime::with_any(|| Pin::new(body).poll_frame(cx))
-        .map_ok(|frame| frame.into_data().unwrap_or_default())
-        .map_err(classify)
-}
-
-#[cold]
-fn classify(error: reqwest::Error) -> Problem {
-    let is_from_connection = causes(&error).any(|cause| cause.is::<hyper::Error>());
-    if error.is_timeout() {
-        Problem::caused_by(ErrorKind::Timeout, "timed out", error)
-    } else if !is_from_connection && has_io_cause(&error, &[InvalidData, InvalidInput]) {
-        Problem::caused_by(ErrorKind::Decode, "cannot be decompressed", error)
-    } else {
-        Problem::caused_by(ErrorKind::Truncated, "broke off", error)
     }
 }

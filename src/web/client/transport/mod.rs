@@ -1,56 +1,69 @@
 //! Exchanges over the network, through reqwest.
 
+mod adopted;
 mod attempt;
 mod builder;
 mod clock;
+mod coding;
 mod connector;
 mod download;
-mod gzip;
+mod multiplex;
 mod partial;
+mod per_origin;
 mod pool;
 mod read_ahead;
+mod recipe;
 mod redirect;
 mod upload;
 
 pub use builder::TransportBuilder;
+pub use coding::codings;
 pub use partial::{discard, read_some};
 
 use super::error::Problem;
 use super::request::Target;
 use super::{ClientRequest, ClientResponse};
 use crate::error::{ErrorKind, Result};
-use attempt::{Failure, attempt};
+use attempt::{Answer, Failure, attempt};
 use builder::Options;
-use connector::{Connector, Route};
+use connector::Connector;
 use http::HeaderMap;
 use pool::Pool;
+use redirect::Trust;
 use std::sync::Arc;
 
 struct Transport {
     connector: Arc<Connector>,
     pool: Arc<Pool>,
     options: Options,
+    trust: Option<Trust>,
     default_headers: HeaderMap,
 }
 
 impl Transport {
     /// Every call allocates this future, so what is rare is boxed and stays out of it.
     async fn exchange(self: Arc<Self>, mut request: ClientRequest) -> Result<ClientResponse> {
-        let mut name = request.target.clone();
+        let (mut name, mut options) = (request.target.clone(), self.options);
+        // A request with a limit of its own, such as a long poll, may need more time than the client gives.
+        options.response_timeout = options.response_timeout.max(request.timeout.unwrap_or_default());
         for _ in 0..=redirect::LIMIT {
+            self.connector.check_scheme(request.url())?;
             let permit = self.pool.acquire(request.url()).await.map_err(|problem| problem.of_request(&name))?;
             let unwanted = {
-                let (response, route) = self.send(&request).await.map_err(|failure| failure.of_request(&name))?;
-                let Options { follow_redirects, decompress, .. } = self.options;
-                let mut response = download::start(response, &name, (permit, route), &self.options);
+                let answer = self.send(&request, &options).await.map_err(|failure| failure.of_request(&name))?;
+                let mut response = download::start(answer, permit, &name, &options);
                 response.max_in_memory_size = request.max_in_memory_size;
-                let next = follow_redirects.then(|| redirect::next(&request, &response, &self.default_headers));
+                let next = options.follow_redirects.then(|| redirect::next(&request, &response, &self.default_headers));
                 let Some(next) = next.flatten() else {
-                    if decompress {
-                        gzip::decompress(&mut response, &name);
+                    if options.decompress {
+                        coding::decompress(&mut response, &name);
                     }
                     return Ok(response);
                 };
+                if self.connector.is_custom() {
+                    let checked = redirect::check_trust(request.url(), next.url(), self.trust.as_ref());
+                    checked.map_err(|problem| problem.of_request(&name))?;
+                }
                 request = next;
                 response.chunks
             };
@@ -62,12 +75,14 @@ impl Transport {
         Err(Problem::new(ErrorKind::Request, what).of_request(&name))
     }
 
-    async fn send(&self, request: &ClientRequest) -> Result<(reqwest::Response, Route), Failure> {
-        let can_resend = request.method().is_idempotent() && request.payload.bytes().is_some();
-        match attempt(self.connector.pooled(), request, &self.options).await {
-            Err(Failure::Closed(_)) if can_resend => {}
+    async fn send(&self, request: &ClientRequest, options: &Options) -> Result<Answer, Failure> {
+        let is_buffered = request.payload.bytes().is_some();
+        let route = self.connector.pooled(request.url(), options.streams_per_connection).await;
+        match attempt(route, request, options).await {
+            Err(Failure::Closed(_)) if is_buffered && request.method().is_idempotent() => {}
+            Err(Failure::Refused(_)) if is_buffered => {}
             outcome => return outcome,
         }
-        Box::pin(async { attempt(self.connector.fresh().await, request, &self.options).await }).await
+        Box::pin(async { attempt(self.connector.fresh().await, request, options).await }).await
     }
 }

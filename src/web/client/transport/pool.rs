@@ -1,79 +1,90 @@
 //! The limit on exchanges with one origin. reqwest's pool opens as many connections as it is asked for.
 
 use super::clock;
+use super::per_origin::PerOrigin;
 use crate::error::ErrorKind;
-use crate::sync::Mutex;
+use crate::sync::{AtomicUsize, Ordering::Relaxed};
 use crate::web::client::error::Problem;
-use foldhash::HashMap;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use url::{Position, Url};
+use url::Url;
+
+/// How long a queue may stand still. It is more than an exchange can take to connect and then to time out.
+const STANDSTILL: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy)]
 pub struct PoolLimits {
     pub max_connections: usize,
+    /// Paused or endless bodies that may be open besides.
+    pub max_long_lived: usize,
     pub max_waiting: usize,
-    pub max_wait: Duration,
+    /// `None` waits for as long as the queue moves.
+    pub max_wait: Option<Duration>,
 }
 
 impl Default for PoolLimits {
     fn default() -> Self {
-        Self { max_connections: 500, max_waiting: 1000, max_wait: Duration::from_secs(45) }
+        Self { max_connections: 500, max_long_lived: 10_000, max_waiting: usize::MAX, max_wait: None }
     }
 }
 
 pub struct Pool {
     limits: PoolLimits,
-    origins: Mutex<HashMap<String, Gate>>,
+    origins: PerOrigin<Origin>,
 }
 
-#[derive(Clone)]
-struct Gate {
+struct Origin {
     connections: Arc<Semaphore>,
-    waiting_places: Arc<Semaphore>,
+    long_lived: Arc<Semaphore>,
+    waiting_places: Semaphore,
+    /// How many requests have got a permit after waiting.
+    dequeued: AtomicUsize,
+}
+
+/// Counts one exchange.
+pub struct Permit {
+    place: OwnedSemaphorePermit,
+    origin: Arc<Origin>,
 }
 
 impl Pool {
     pub fn new(limits: PoolLimits) -> Self {
-        Self { limits, origins: Mutex::default() }
+        Self { limits, origins: PerOrigin::default() }
     }
 
     /// Waiters are served in the order in which they came.
-    pub async fn acquire(&self, url: &Url) -> Result<OwnedSemaphorePermit, Problem> {
-        match self.try_acquire(&url[..Position::BeforePath]) {
-            Ok(permit) => Ok(permit),
-            Err(gate) => Box::pin(gate.wait(self.limits)).await,
-        }
-    }
-
-    fn try_acquire(&self, origin: &str) -> Result<OwnedSemaphorePermit, Gate> {
-        let mut origins = self.origins.lock();
-        if let Some(gate) = origins.get(origin) {
-            return gate.try_pass();
-        }
-        // Forgetting idle origins only when the map is full keeps a crawler's cost per request constant.
-        if origins.len() == origins.capacity() {
-            origins.retain(|_, gate| Arc::strong_count(&gate.connections) > 1);
-            let in_use = origins.len();
-            origins.reserve(in_use);
-        }
-        let semaphore = |permits: usize| Arc::new(Semaphore::new(permits.min(Semaphore::MAX_PERMITS)));
-        let gate = Gate {
-            connections: semaphore(self.limits.max_connections),
-            waiting_places: semaphore(self.limits.max_waiting),
+    pub async fn acquire(&self, url: &Url) -> Result<Permit, Problem> {
+        let origin = self.origins.get_or_insert_with(url, || Origin::new(&self.limits));
+        let place = match origin.connections.clone().try_acquire_owned() {
+            Ok(place) => place,
+            Err(_) => Box::pin(origin.wait(&self.limits)).await?,
         };
-        origins.entry(origin.into()).or_insert(gate).try_pass()
+        Ok(Permit { place, origin })
     }
 }
 
-impl Gate {
-    fn try_pass(&self) -> Result<OwnedSemaphorePermit, Self> {
-        self.connections.clone().try_acquire_owned().map_err(|_| self.clone())
+impl Permit {
+    /// Counts the exchange as long-lived instead, if there is room, so that another request can start.
+    pub fn try_make_long_lived(&mut self) -> bool {
+        self.origin.long_lived.clone().try_acquire_owned().map(|place| self.place = place).is_ok()
+    }
+}
+
+impl Origin {
+    fn new(limits: &PoolLimits) -> Self {
+        let semaphore = |permits: usize| Semaphore::new(permits.min(Semaphore::MAX_PERMITS));
+        Self {
+            connections: semaphore(limits.max_connections).into(),
+            long_lived: semaphore(limits.max_long_lived).into(),
+            waiting_places: semaphore(limits.max_waiting),
+            dequeued: AtomicUsize::new(0),
+        }
     }
 
-    async fn wait(self, limits: PoolLimits) -> Result<OwnedSemaphorePermit, Problem> {
-        let PoolLimits { max_connections, max_waiting, max_wait } = limits;
+    async fn wait(&self, limits: &PoolLimits) -> Result<OwnedSemaphorePermit, Problem> {
+        let PoolLimits { max_connections, max_waiting, max_wait, .. } = *limits;
         let problem = |kind, limit| {
             Problem::new(kind, format!("found all of `max_connections` ({max_connections}) in use, and {limit}"))
         };
@@ -81,8 +92,20 @@ impl Gate {
             let limit = format!("{max_waiting} requests waiting, the limit set by `pending_acquire_max_count`");
             problem(ErrorKind::Limit, limit)
         })?;
-        clock::timeout(max_wait, self.connections.acquire_owned()).await.ok().and_then(Result::ok).ok_or_else(|| {
-            problem(ErrorKind::Timeout, format!("waited {max_wait:?}, the limit set by `pending_acquire_timeout`"))
-        })
+        let mut acquire = pin!(self.connections.clone().acquire_owned());
+        let limit = loop {
+            let dequeued = self.dequeued.load(Relaxed);
+            if let Ok(place) = clock::timeout(max_wait.unwrap_or(STANDSTILL), &mut acquire).await {
+                self.dequeued.fetch_add(1, Relaxed);
+                return Ok(place.expect("the semaphore is never closed"));
+            }
+            if let Some(max_wait) = max_wait {
+                break format!("waited {max_wait:?}, the limit set by `pending_acquire_timeout`");
+            }
+            if self.dequeued.load(Relaxed) == dequeued {
+                break format!("none came free for {STANDSTILL:?}; `pending_acquire_timeout` sets another limit");
+            }
+        };
+        Err(problem(ErrorKind::Timeout, limit))
     }
 }

@@ -1,11 +1,18 @@
 //! Following redirects. reqwest would take custom headers, such as an API key, along to any origin.
 
+use crate::error::ErrorKind;
+use crate::web::client::error::Problem;
 use crate::web::client::request::Payload;
 use crate::web::client::{ClientRequest, ClientResponse, uri};
 use http::header::{self, HeaderName};
 use http::{HeaderMap, Method, StatusCode};
+use std::sync::Arc;
+use url::Url;
 
 pub const LIMIT: usize = 10;
+
+/// Tells whether a URL may get the headers that reqwest adds.
+pub type Trust = Arc<dyn Fn(&Url) -> bool + Send + Sync>;
 
 const ABOUT_THE_BODY: [HeaderName; 5] = [
     header::CONTENT_TYPE,
@@ -60,4 +67,19 @@ pub fn next(request: &ClientRequest, response: &ClientResponse, defaults: &Heade
     let kept = request.headers.iter().filter(|(name, value)| goes_along(name, value));
     next.headers = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
     Some(next)
+}
+
+/// reqwest adds its default headers to every request, and they can be neither listed nor left out. So a client that may
+/// have some stays with the origin, or with its host's HTTPS, unless the user trusts the other.
+pub fn check_trust(from: &Url, to: &Url, trust: Option<&Trust>) -> Result<(), Problem> {
+    let is_upgrade = to.scheme() == "https" && to.host() == from.host() && from.port().or(to.port()).is_none();
+    if to.origin() == from.origin() || is_upgrade || trust.is_some_and(|is_trusted| is_trusted(to)) {
+        return Ok(());
+    }
+    let what = format!(
+        "was redirected to {}, which would get any default headers that were set on reqwest; \
+         allow that with `trust_redirects_to`",
+        to.origin().ascii_serialization()
+    );
+    Err(Problem::new(ErrorKind::Request, what))
 }

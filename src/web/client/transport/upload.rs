@@ -4,6 +4,8 @@ use crate::Disposable;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sync::Mutex;
 use crate::web::client::ClientRequest;
+use crate::web::client::request::Payload;
+use crate::web::codec::{stated_length, with_length};
 use bytes::Bytes;
 use futures_util::Stream;
 use std::pin::Pin;
@@ -13,7 +15,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 
 /// The connection takes a body in pieces of at most this size, which shows that the upload is moving.
-const PIECE: usize = 256 << 10;
+pub const PIECE: usize = 256 << 10;
 
 /// Dropping it cancels the body, which hyper holds on to for as long as the server takes nothing.
 pub struct Upload {
@@ -28,13 +30,14 @@ struct State {
 }
 
 impl Upload {
-    /// Subscribes to the body, unless it is small. A body that fails at once, as a used-up one does, is never sent.
+    /// Subscribes to the body. A body that fails at once, as a used-up one does, is never sent.
     ///
     /// The subscription runs by itself because users' closures have no place on the threads that serve all connections.
-    pub fn start(request: &ClientRequest) -> Result<(reqwest::Body, Option<Self>)> {
-        if let Some(small) = request.payload.bytes().filter(|bytes| bytes.len() <= PIECE) {
-            return Ok((small.clone().into(), None));
-        }
+    pub fn start(request: &ClientRequest) -> Result<(reqwest::Body, Self)> {
+        let body = match &request.payload {
+            Payload::Streamed(chunks) => stated_length(&request.headers)?.into_iter().fold(chunks.clone(), with_length),
+            Payload::Buffered(_) => request.body(),
+        };
         let state = Arc::new(Mutex::new(State { moved: Some(Instant::now()), end: None }));
         let (sender, receiver) = mpsc::channel(1);
         // Each callback holds a sender, so the channel closes only after the end is known.
@@ -46,14 +49,13 @@ impl Upload {
             }
         };
         let (fail, context) = (finish.clone(), request.context.clone());
-        let subscription = request
-            .body()
+        let subscription = body
             .map_async(move |chunk| async move { sender.send(chunk).await.is_ok() })
             .context_write(move |_| context)
             .subscribe_all(drop, move |error| fail(Err(error)), move || finish(Ok(())));
         let upload = Self { state: state.clone(), subscription: Some(subscription.clone()) };
         let pieces = Pieces { receiver, rest: Bytes::new(), state, subscription };
-        upload.failure().map_or(Ok((reqwest::Body::wrap_stream(pieces), Some(upload))), Err)
+        upload.failure().map_or(Ok((reqwest::Body::wrap_stream(pieces), upload)), Err)
     }
 
     /// A server may answer while it is still reading.
