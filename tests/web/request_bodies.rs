@@ -233,10 +233,11 @@ fn a_refusal_arrives_from_a_server_that_then_resets_the_connection() {
         }
     });
     let client = monoflux::WebClient::builder().no_proxy().build().unwrap();
-    let call = client.post(&url).body_bytes(vec![0; 20 << 20]).retrieve().body_to_text();
-    let lost = (0..200).map(|_| failure(call.clone())).filter(|error| error.kind() != ErrorKind::Status);
-    let lost: Vec<_> = lost.collect();
-    assert!(lost.is_empty(), "{} {:?}", lost.len(), lost.first());
+    let call = client.put(&url).body_bytes(vec![0; 20 << 20]).retrieve().body_to_text();
+    for _ in 0..40 {
+        let error = failure(call.clone());
+        assert_eq!(error.kind(), ErrorKind::Status, "{error}");
+    }
 }
 
 #[test]

@@ -43,8 +43,13 @@ impl Failure {
     }
 }
 
-pub async fn attempt(route: Route, request: &ClientRequest, options: &Options) -> Result<Answer, Failure> {
-    let (response, mut upload) = start(&route, request, options).map_err(Failure::Body)?;
+pub async fn attempt(
+    route: Route,
+    request: &ClientRequest,
+    options: &Options,
+    pause: Duration,
+) -> Result<Answer, Failure> {
+    let (response, mut upload) = start(&route, request, options, pause).map_err(Failure::Body)?;
     let limit = options.response_timeout;
     let outcome = route.drive(pin!(unless_stalled(response, limit, upload.as_ref()))).await;
     match (outcome, upload.as_ref().and_then(Upload::failure)) {
@@ -73,11 +78,12 @@ fn start(
     route: &Route,
     request: &ClientRequest,
     options: &Options,
+    pause: Duration,
 ) -> Result<(impl Future<Output = reqwest::Result<reqwest::Response>> + Unpin + use<>, Option<Upload>), Error> {
     let (body, upload) = match request.payload.bytes().filter(|bytes| bytes.len() <= PIECE) {
         Some(small) if route.is_adopted => (reqwest::Body::wrap(adopted::SentOnce(small.clone())), None),
         Some(small) => (small.clone().into(), None),
-        None => Upload::start(request).map(|(body, upload)| (body, Some(upload)))?,
+        None => Upload::start(request, pause).map(|(body, upload)| (body, Some(upload)))?,
     };
     let mut outgoing = reqwest::Request::new(request.method().clone(), request.url().clone());
     (*outgoing.headers_mut(), *outgoing.body_mut()) = (framed_headers(request), Some(body));

@@ -78,11 +78,11 @@ impl Transport {
     async fn send(&self, request: &ClientRequest, options: &Options) -> Result<Answer, Failure> {
         let is_buffered = request.payload.bytes().is_some();
         let route = self.connector.pooled(request.url(), options.streams_per_connection).await;
-        match attempt(route, request, options).await {
-            Err(Failure::Closed(_)) if is_buffered && request.method().is_idempotent() => {}
-            Err(Failure::Refused(_)) if is_buffered => {}
+        let pause = match attempt(route, request, options, upload::PAUSE).await {
+            Err(Failure::Closed(_)) if is_buffered && request.method().is_idempotent() => upload::PAUSE_AFTER_CLOSE,
+            Err(Failure::Refused(_)) if is_buffered => upload::PAUSE,
             outcome => return outcome,
-        }
-        Box::pin(async { attempt(self.connector.fresh().await, request, options).await }).await
+        };
+        Box::pin(async move { attempt(self.connector.fresh().await, request, options, pause).await }).await
     }
 }

@@ -1,5 +1,6 @@
 //! A request body on its way from the subscriber's threads to the connection's.
 
+use super::clock;
 use crate::Disposable;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sync::Mutex;
@@ -10,12 +11,24 @@ use bytes::Bytes;
 use futures_util::Stream;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
+use tokio::time::Sleep;
 
 /// The connection takes a body in pieces of at most this size, which shows that the upload is moving.
 pub const PIECE: usize = 256 << 10;
+
+/// A server may answer an upload at once and close, which resets the connection. If hyper is writing at that moment, it
+/// reports the reset and never reads the answer. So an upload pauses once, for this long, before it writes in bulk.
+pub const PAUSE: Duration = Duration::from_millis(10);
+
+/// The same, after the server has closed the connection on the first attempt.
+pub const PAUSE_AFTER_CLOSE: Duration = Duration::from_millis(500);
+
+/// What goes out before the pause. A body of known length has none unless it is large, since it takes few writes.
+const BEFORE_PAUSE: usize = 16 << 10;
+const LARGE: usize = 1 << 20;
 
 /// Dropping it cancels the body, which hyper holds on to for as long as the server takes nothing.
 pub struct Upload {
@@ -33,7 +46,7 @@ impl Upload {
     /// Subscribes to the body. A body that fails at once, as a used-up one does, is never sent.
     ///
     /// The subscription runs by itself because users' closures have no place on the threads that serve all connections.
-    pub fn start(request: &ClientRequest) -> Result<(reqwest::Body, Self)> {
+    pub fn start(request: &ClientRequest, pause: Duration) -> Result<(reqwest::Body, Self)> {
         let body = match &request.payload {
             Payload::Streamed(chunks) => stated_length(&request.headers)?.into_iter().fold(chunks.clone(), with_length),
             Payload::Buffered(_) => request.body(),
@@ -54,7 +67,9 @@ impl Upload {
             .context_write(move |_| context)
             .subscribe_all(drop, move |error| fail(Err(error)), move || finish(Ok(())));
         let upload = Self { state: state.clone(), subscription: Some(subscription.clone()) };
-        let pieces = Pieces { receiver, rest: Bytes::new(), state, subscription };
+        let is_small = request.payload.bytes().is_some_and(|bytes| bytes.len() <= LARGE);
+        let pause = if is_small { Pause::Over } else { Pause::Ahead { bytes_left: BEFORE_PAUSE, length: pause } };
+        let pieces = Pieces { receiver, rest: Bytes::new(), pause, state, subscription };
         upload.failure().map_or(Ok((reqwest::Body::wrap_stream(pieces), upload)), Err)
     }
 
@@ -82,6 +97,7 @@ impl Drop for Upload {
 struct Pieces {
     receiver: mpsc::Receiver<Bytes>,
     rest: Bytes,
+    pause: Pause,
     state: Arc<Mutex<State>>,
     subscription: Disposable,
 }
@@ -89,13 +105,36 @@ struct Pieces {
 impl Pieces {
     fn poll_piece(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<Bytes>>> {
         while self.rest.is_empty() {
-            let Some(chunk) = std::task::ready!(self.receiver.poll_recv(cx)) else {
+            let Some(chunk) = ready!(self.receiver.poll_recv(cx)) else {
                 let lost = || Err(Error::of_kind(ErrorKind::Request, "the request body stopped before its end"));
                 return Poll::Ready(self.state.lock().end.clone().unwrap_or_else(lost).err().map(Err));
             };
             self.rest = chunk;
         }
-        Poll::Ready(Some(Ok(self.rest.split_to(self.rest.len().min(PIECE)))))
+        let length = self.rest.len().min(PIECE);
+        ready!(self.pause.poll_before(length, cx));
+        Poll::Ready(Some(Ok(self.rest.split_to(length))))
+    }
+}
+
+enum Pause {
+    Ahead { bytes_left: usize, length: Duration },
+    Running(Pin<Box<Sleep>>),
+    Over,
+}
+
+impl Pause {
+    fn poll_before(&mut self, bytes: usize, cx: &mut Context<'_>) -> Poll<()> {
+        match self {
+            Self::Ahead { bytes_left, .. } if bytes <= *bytes_left => *bytes_left -= bytes,
+            Self::Ahead { length, .. } => *self = Self::Running(Box::pin(clock::sleep(*length))),
+            Self::Running(_) | Self::Over => {}
+        }
+        if let Self::Running(sleep) = self {
+            ready!(sleep.as_mut().poll(cx));
+            *self = Self::Over;
+        }
+        Poll::Ready(())
     }
 }
 
