@@ -12,7 +12,8 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header::AUTHORIZATION};
 use axum::response::Response;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use monoflux::{BoxError, ErrorKind, Flux, HttpServer, Mono, ResponseStatusError, Retry, RunningServer, WebClient};
+use monoflux::{BoxError, ErrorKind, Flux, HttpServer, Mono, ResponseStatusError, Retry, RunningServer};
+use monoflux::{WebClient, WebClientBuilder};
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -44,9 +45,13 @@ struct Gateway {
 }
 
 impl Gateway {
-    fn new([auth, catalog, pricing]: [String; 3], price_timeout: Duration) -> monoflux::Result<Self> {
+    fn new(
+        http: WebClientBuilder,
+        [auth, catalog, pricing]: [String; 3],
+        price_timeout: Duration,
+    ) -> monoflux::Result<Self> {
         // Without `read_timeout`, a service that stalls within a stream would be waited for as long as it likes.
-        let limited = WebClient::builder().response_timeout(4 * price_timeout).read_timeout(4 * price_timeout);
+        let limited = http.response_timeout(4 * price_timeout).read_timeout(4 * price_timeout);
         let plain = limited.base_url(&auth).no_proxy().build()?;
         // Concurrent calls share one fetch. A failure is not kept, so the next call tries again.
         let lifetime = |token: &Token| Duration::from_secs(token.expires_in) * 9 / 10;
@@ -63,6 +68,10 @@ impl Gateway {
         });
         let client_for = |url| authorized.clone().base_url(url).build();
         Ok(Self { catalog: client_for(&catalog)?, pricing: client_for(&pricing)?, price_timeout })
+    }
+
+    fn router(self) -> Router {
+        Router::new().route("/offers", get(offers)).with_state(self)
     }
 
     /// In the order in which the prices come, with up to 16 calls at once.
@@ -134,10 +143,6 @@ fn serve(router: Router) -> monoflux::Result<RunningServer> {
     HttpServer::new(router).bind("127.0.0.1:0")
 }
 
-fn serve_gateway(services: [String; 3], price_timeout: Duration) -> monoflux::Result<RunningServer> {
-    serve(Router::new().route("/offers", get(offers)).with_state(Gateway::new(services, price_timeout)?))
-}
-
 fn url_of(server: &RunningServer) -> String {
     format!("http://{}", server.local_addr())
 }
@@ -146,7 +151,8 @@ fn run(calls: &Calls, price_timeout: Duration) -> Result<Vec<Offer>, BoxError> {
     let service = |path, handler| serve(Router::new().route(path, handler).with_state(calls.clone()));
     let services =
         [service("/token", post(token))?, service("/products", get(products))?, service("/prices/{name}", get(price))?];
-    let server = serve_gateway(services.each_ref().map(url_of), price_timeout)?;
+    let gateway = Gateway::new(WebClient::builder(), services.each_ref().map(url_of), price_timeout)?;
+    let server = serve(gateway.router())?;
 
     let client = WebClient::builder().base_url(&url_of(&server)).no_proxy().build()?;
     let offers = client.get("/offers").accept("application/x-ndjson").retrieve().body_to_flux::<Offer>();

@@ -1,21 +1,28 @@
-//! The three services behind the gateway, on raw sockets so that they can fail in any way.
+//! The three services behind the gateway, which speak either version of HTTP and fail at random.
 
-use super::count;
+use super::{count, http1, http2};
 use crate::{Product, Token};
 use fastrand::Rng;
 use flate2::{Compression, write::GzEncoder};
+use monoflux::BoxError;
 use serde_json::json;
-use std::io::{self, Write};
+use std::io::Write;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 pub const PRODUCTS: u32 = 20;
+
+/// A body that is larger than the windows and buffers on its way.
+pub static ARCHIVE: LazyLock<String> = LazyLock::new(|| product_lines(40_000));
+
+fn product_lines(count: u32) -> String {
+    (0..count).map(|number| serde_json::to_string(&product(number)).unwrap() + "\n").collect()
+}
 
 pub fn product(number: u32) -> Product {
     Product { name: format!("tea/café {number}"), list_price: 1000 + number }
@@ -27,7 +34,7 @@ pub fn live_price(number: u32) -> u32 {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Fault {
+pub enum Fault {
     Unavailable,
     Reset,
     Truncate,
@@ -36,11 +43,38 @@ enum Fault {
 }
 
 #[derive(Clone, Default)]
-struct Shared {
+pub struct Shared {
     misbehaves: Arc<AtomicBool>,
     /// Each stalled answer holds a clone.
     #[expect(clippy::redundant_allocation, reason = "a clone of this struct must not count as a stall")]
     stalls: Arc<Arc<()>>,
+}
+
+impl Shared {
+    pub fn draw_fault(&self, version: &str, path: &str, rng: &mut Rng) -> Option<Fault> {
+        use Fault::*;
+        // Each call to the gateway asks for many prices, so these fail less often.
+        let is_faulty =
+            self.misbehaves.load(Relaxed) && rng.u8(..if path.starts_with("/prices/") { 20 } else { 4 }) == 0;
+        let fault = rng.choice([Unavailable, Reset, Truncate, Stall, Trickle]).filter(|_| is_faulty);
+        count(format!("backend {version}: {}", fault.map_or("Healthy".into(), |fault| format!("{fault:?}"))));
+        fault
+    }
+
+    /// Counts as a stalled answer until it is dropped.
+    pub fn stall(&self) -> Arc<()> {
+        Arc::clone(&*self.stalls)
+    }
+}
+
+/// How much of an answer of this length is sent before a fault.
+pub fn cut(length: usize, rng: &mut Rng) -> usize {
+    if rng.u8(..4) == 0 { 0 } else { rng.usize(..length) }
+}
+
+/// The size of the pieces in which an answer of this length trickles.
+pub fn trickle_size(length: usize, rng: &mut Rng) -> usize {
+    rng.usize(1..8).max(length / 1000)
 }
 
 pub struct Backends {
@@ -111,74 +145,40 @@ async fn accept(listener: TcpListener, shared: Shared, mut rng: Rng) {
     }
 }
 
-async fn serve(socket: TcpStream, shared: Shared, mut rng: Rng) -> io::Result<()> {
-    use Fault::*;
-    socket.set_nodelay(true)?;
-    let mut socket = BufReader::new(socket);
-    while let Some(head) = read_head(&mut socket).await {
-        let response = response_to(&head, &mut rng);
-        // Each call to the gateway asks for many prices, so these fail less often.
-        let is_faulty =
-            shared.misbehaves.load(Relaxed) && rng.u8(..if head.contains("/prices/") { 20 } else { 4 }) == 0;
-        let fault = rng.choice([Unavailable, Reset, Truncate, Stall, Trickle]).filter(|_| is_faulty);
-        count(fault.map_or("backend: Healthy".into(), |fault| format!("backend: {fault:?}")));
-        let start = &response[..if rng.u8(..4) == 0 { 0 } else { rng.usize(..response.len()) }];
-        match fault {
-            None => socket.write_all(&response).await?,
-            Some(Unavailable) => socket.write_all(b"HTTP/1.1 503 X\r\ncontent-length: 4\r\n\r\nbusy").await?,
-            Some(Reset) => return socket.write_all(start).await.and(socket.get_ref().set_zero_linger()),
-            Some(Truncate) => return socket.write_all(start).await,
-            Some(Stall) => {
-                socket.write_all(start).await?;
-                // It outlives a restart, as the connection to a host that has lost power does.
-                let stalled = Arc::clone(&*shared.stalls);
-                tokio::spawn(async move { drop((socket.fill_buf().await, stalled)) });
-                break;
-            }
-            Some(Trickle) => {
-                for piece in response.chunks(rng.usize(1..8)) {
-                    socket.write_all(piece).await?;
-                    sleep(Duration::from_millis(1)).await;
-                }
-            }
-        }
-    }
-    Ok(())
+/// HTTP/2 starts with `PRI`, which no request of the gateway over HTTP/1.1 does.
+async fn serve(socket: TcpStream, shared: Shared, rng: Rng) -> Result<(), BoxError> {
+    let mut start = [0; 2];
+    socket.set_nodelay(true).and(socket.peek(&mut start).await)?;
+    if &start == b"PR" { http2::serve(socket, shared, rng).await } else { Ok(http1::serve(socket, shared, rng).await?) }
 }
 
-/// No request of the gateway has a body.
-async fn read_head(socket: &mut BufReader<TcpStream>) -> Option<String> {
-    let mut head = String::new();
-    while !head.ends_with("\r\n\r\n") {
-        socket.read_line(&mut head).await.ok().filter(|&read| read > 0)?;
-    }
-    Some(head)
+/// The right answer to a request.
+pub struct Answer {
+    pub content_type: &'static str,
+    pub is_gzip: bool,
+    pub body: Vec<u8>,
 }
 
-/// The right answer, with a length or in chunks, compressed or not.
-fn response_to(head: &str, rng: &mut Rng) -> Vec<u8> {
-    let products = (0..PRODUCTS).map(|number| json!(product(number)));
-    let (format, body) = match head.split(' ').nth(1).unwrap() {
-        "/token" => ("json", json!(Token { value: "soak".into(), expires_in: 1 }).to_string()),
-        _ if !head.contains("authorization: Bearer soak\r\n") => ("json", "\"a token is needed\"".into()),
-        "/products" if rng.bool() => ("json", json!(Vec::from_iter(products)).to_string()),
-        "/products" => ("x-ndjson", products.map(|product| format!("{product}\n")).collect()),
-        path => {
-            let number = path.strip_prefix("/prices/tea%2Fcaf%C3%A9%20").and_then(|number| number.parse().ok());
-            ("json", number.map_or(0, live_price).to_string())
+impl Answer {
+    pub fn to(path: &str, is_authorized: bool, rng: &mut Rng) -> Self {
+        const JSON: &str = "application/json";
+        const NDJSON: &str = "application/x-ndjson";
+        let (content_type, body) = match path {
+            "/token" => (JSON, json!(Token { value: "soak".into(), expires_in: 1 }).to_string()),
+            _ if !is_authorized => (JSON, "\"a token is needed\"".into()),
+            "/products" if rng.bool() => (JSON, json!(Vec::from_iter((0..PRODUCTS).map(product))).to_string()),
+            "/products" => (NDJSON, product_lines(PRODUCTS)),
+            "/archive" => (NDJSON, ARCHIVE.clone()),
+            path => {
+                let number = path.strip_prefix("/prices/tea%2Fcaf%C3%A9%20").and_then(|number| number.parse().ok());
+                (JSON, number.map_or(0, live_price).to_string())
+            }
+        };
+        let (mut body, is_gzip) = (body.into_bytes(), rng.u8(..8) == 0);
+        if is_gzip {
+            let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+            body = gzip.write_all(&body).and(gzip.finish()).unwrap();
         }
-    };
-    let mut head = format!("HTTP/1.1 200 OK\r\ncontent-type: application/{format}\r\n");
-    let mut body = body.into_bytes();
-    if rng.u8(..8) == 0 {
-        let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-        body = gzip.write_all(&body).and(gzip.finish()).unwrap();
-        head += "content-encoding: gzip\r\n";
+        Self { content_type, is_gzip, body }
     }
-    if rng.bool() {
-        return [format!("{head}content-length: {}\r\n\r\n", body.len()).into_bytes(), body].concat();
-    }
-    let chunk = |bytes: &[u8]| [format!("{:x}\r\n", bytes.len()).as_bytes(), bytes, b"\r\n"].concat();
-    let chunks = body.chunks(rng.usize(1..200)).chain([&[][..]]).flat_map(chunk);
-    format!("{head}transfer-encoding: chunked\r\n\r\n").bytes().chain(chunks).collect()
 }

@@ -1,19 +1,22 @@
 //! Callers of the gateway. They use reqwest and serde_json alone, so that our decoders do not judge our encoders.
 
-use super::backends::{PRODUCTS, live_price, product};
+use super::backends::{ARCHIVE, PRODUCTS, live_price, product};
 use super::{PATIENCE, count};
 use crate::Offer;
 use fastrand::Rng;
 use monoflux::reqwest::Client;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
+
+/// Longer than any of the gateway's timeouts, which a pause must not set off.
+const PAUSE: Duration = Duration::from_millis(1500);
 
 const JSON: &str = "application/json";
 const FORMATS: [&str; 3] = [JSON, "application/x-ndjson", "text/event-stream"];
 
 fn client(speaks_http2: bool) -> Client {
-    let builder = Client::builder().no_proxy();
+    let builder = Client::builder().no_proxy().http2_initial_stream_window_size(64 << 10);
     // Otherwise each client would read the system's certificates.
     #[cfg(feature = "tls")]
     let builder = builder.tls_certs_only([]);
@@ -35,6 +38,38 @@ pub async fn call_until(end: Instant, url: &str, seed: u64) {
 pub async fn gets_live_offers(url: &str) -> bool {
     let offers = timeout(PATIENCE, call(&client(false), url, JSON)).await.expect("the gateway hangs");
     offers.is_some_and(|offers| offers.iter().all(|offer| offer.is_live))
+}
+
+pub async fn pause_until(end: Instant, url: &str, speaks_http2: bool, seed: u64) {
+    let (http, mut rng) = (client(speaks_http2), Rng::with_seed(seed));
+    while Instant::now() < end {
+        let read = read_archive(&http, url, rng.usize(..500_000), PAUSE.mul_f64(2.0 * rng.f64()));
+        let is_complete = timeout(PATIENCE, read).await.expect("the gateway hangs");
+        count(if is_complete { "pausing client: Complete" } else { "pausing client: Failed visibly" });
+    }
+}
+
+pub async fn gets_archive(url: &str, speaks_http2: bool) -> bool {
+    timeout(PATIENCE, read_archive(&client(speaks_http2), url, 0, PAUSE)).await.expect("the gateway hangs")
+}
+
+/// Pauses once, after `start` bytes. Gives false after a failure that the client can see, and panics at a wrong answer.
+async fn read_archive(http: &Client, url: &str, start: usize, pause: Duration) -> bool {
+    let sent = http.get(format!("{url}/archive")).send().await;
+    let Ok(mut response) = sent.and_then(|response| response.error_for_status()) else { return false };
+    let (mut read, mut pause) = (0, Some(pause));
+    while let Ok(chunk) = response.chunk().await {
+        let Some(chunk) = chunk else {
+            assert_eq!(read, ARCHIVE.len(), "the archive is silently short");
+            return true;
+        };
+        assert!(ARCHIVE.as_bytes()[read..].starts_with(&chunk), "the archive is wrong after {read} bytes");
+        read += chunk.len();
+        if let Some(pause) = pause.take_if(|_| read > start) {
+            sleep(pause).await;
+        }
+    }
+    false
 }
 
 /// All the offers, or `None` after a failure that the client can see. Anything else is a wrong answer, and panics.

@@ -1,12 +1,17 @@
 //! The gateway in a process of its own, between backends that misbehave and clients that check every answer.
 //!
+//! The process has two gateways, which call the backends over HTTP/1.1 and over HTTP/2.
+//!
 //! It runs for a few seconds, or for `MONOFLUX_SOAK_SECONDS`.
 
 mod backends;
 mod clients;
+mod http1;
+mod http2;
 mod process;
 
 use backends::Backends;
+use futures::future::join_all;
 use process::{GatewayProcess, Usage};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -47,11 +52,18 @@ async fn the_gateway_stays_right_and_flat_under_faults() {
 
     for round in 0..rounds {
         let end = Instant::now() + Duration::from_secs(seconds / rounds);
-        let calls = (0..CLIENTS).map(|client| clients::call_until(end, &gateway.url, round * CLIENTS + client));
-        tokio::join!(futures::future::join_all(calls), backends.misbehave_until(end));
+        let url = |client| &gateway.urls[client as usize % 2];
+        let calls = (0..CLIENTS).map(|client| clients::call_until(end, url(client), round * CLIENTS + client));
+        let pausing = (0..4).map(|client| clients::pause_until(end, url(client), client < 2, round * 4 + client));
+        tokio::join!(join_all(calls), join_all(pausing), backends.misbehave_until(end));
 
         eventually("the gateway lets go of stalled backends", async || backends.stalled() == 0).await;
-        eventually("all prices are live again", async || clients::gets_live_offers(&gateway.url).await).await;
+        for url in &gateway.urls {
+            eventually("all prices are live again", async || clients::gets_live_offers(url).await).await;
+        }
+        // With the faults over, nothing but a pause could break the archive.
+        let pausing = (0..4).map(|client| clients::gets_archive(url(client), client < 2));
+        assert_eq!(join_all(pausing).await, [true; 4], "a consumer that pauses loses its stream");
         backends.close_connections().await;
         eventually("all sockets are closed", async || gateway.usage().descriptors <= idle.descriptors).await;
         usages.push(gateway.usage());

@@ -1,6 +1,8 @@
 //! The gateway's process, which is this test once more, and what it uses.
 
-use crate::{serve_gateway, url_of};
+use crate::{Gateway, Product, serve, url_of};
+use axum::routing::get;
+use monoflux::WebClient;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -11,7 +13,8 @@ const PRICE_TIMEOUT: Duration = Duration::from_millis(300);
 /// The process ends when this is dropped, since that closes its input.
 pub struct GatewayProcess {
     child: Child,
-    pub url: String,
+    /// The gateway that calls its backends over HTTP/1.1, and the one that uses HTTP/2.
+    pub urls: [String; 2],
 }
 
 #[derive(Debug)]
@@ -24,8 +27,14 @@ pub struct Usage {
 
 pub fn serve_if_child() {
     let Ok(urls) = std::env::var(BACKENDS) else { return };
-    let server = serve_gateway(serde_json::from_str(&urls).unwrap(), PRICE_TIMEOUT).unwrap();
-    println!("\n{}", url_of(&server));
+    let builders = [WebClient::builder(), WebClient::builder().configure_reqwest(|http| http.http2_prior_knowledge())];
+    let _servers = builders.map(|builder| {
+        let gateway = Gateway::new(builder, serde_json::from_str(&urls).unwrap(), PRICE_TIMEOUT).unwrap();
+        let archive = gateway.catalog.get("/archive").retrieve().body_to_flux::<Product>();
+        let server = serve(gateway.router().route("/archive", get(|| archive.into_ndjson()))).unwrap();
+        println!("\n{}", url_of(&server));
+        server
+    });
     std::io::stdin().lines().for_each(drop);
     std::process::exit(0);
 }
@@ -37,8 +46,8 @@ impl GatewayProcess {
         command.env(BACKENDS, serde_json::json!(backends).to_string());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-        let url = lines.find(|line| line.starts_with("http://")).expect("the gateway starts");
-        Self { child, url }
+        let urls = [(); 2].map(|()| lines.find(|line| line.starts_with("http://")).expect("the gateway starts"));
+        Self { child, urls }
     }
 
     pub fn usage(&self) -> Usage {
