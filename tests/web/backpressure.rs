@@ -154,3 +154,27 @@ fn a_limit_that_the_user_has_set_counts_endless_bodies_too() {
     drop(feed);
     assert_eq!(one(call(&client)), 1);
 }
+
+#[test]
+fn a_server_that_allows_very_few_streams_is_served_with_the_setting_that_the_timeout_names() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let builder = WebClient::builder().base_url(&format!("http://{}", listener.local_addr().unwrap())).no_proxy();
+    runtime.spawn(async move {
+        while let Ok((socket, _)) = listener.accept().await {
+            tokio::spawn(async move {
+                let handshake = h2::server::Builder::new().max_concurrent_streams(1).handshake::<_, Bytes>(socket);
+                let (mut connection, mut endless) = (handshake.await.unwrap(), Vec::new());
+                while let Some(Ok((_, mut stream))) = connection.accept().await {
+                    endless.push(stream.send_response(Default::default(), false));
+                }
+            });
+        }
+    });
+    let builder = builder.configure_reqwest(|http| http.http2_prior_knowledge());
+    let client = builder.clone().build().unwrap();
+    let _held = open::<u32>(&client, "/", 1);
+    let error = failure(call(&client.mutate().response_timeout(ms(100)).build().unwrap()));
+    assert!(error.to_string().contains("`max_streams_per_connection`"), "{error}");
+    assert_eq!(open::<u32>(&builder.max_streams_per_connection(1).build().unwrap(), "/", 3).len(), 3);
+}

@@ -70,6 +70,18 @@ fn default_headers_of_reqwest_reach_only_an_origin_that_is_trusted() {
 }
 
 #[test]
+#[cfg(feature = "tls")]
+fn the_https_of_the_same_host_needs_no_trust() {
+    for (location, is_followed) in [("https://shop/", true), ("https://shop:8443/", false), ("https://bank/", false)] {
+        let proxy = Server::start(move |_, socket| respond_with(socket, 301, &format!("location: {location}\r\n"), ""));
+        let via = monoflux::reqwest::Proxy::all(&proxy.url).unwrap();
+        let client = WebClient::builder().configure_reqwest(move |http| http.proxy(via.clone())).build().unwrap();
+        failure(client.get("http://shop/").retrieve().body_to_text());
+        assert_eq!(proxy.requests.all().iter().any(|request| request.head.starts_with("CONNECT")), is_followed);
+    }
+}
+
+#[test]
 fn an_adopted_client_that_goes_to_another_origin_by_itself_fails_the_call() {
     let (a, b) = (redirecting(), redirecting());
     let client = WebClient::from_reqwest(Client::builder().no_proxy().build().unwrap()).build().unwrap();

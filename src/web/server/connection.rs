@@ -10,19 +10,23 @@ use crate::scheduler::TaskTracker;
 use crate::sync::Mutex;
 use axum::Router;
 use axum::extract::ConnectInfo;
+use axum::response::Response;
 use futures_util::TryFutureExt;
-use futures_util::future::{Either, pending, select};
+use futures_util::future::{Either, select};
 use http::{Request, Version};
 use hyper::body::Incoming;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
 use hyper_util::service::TowerToHyperService;
+use std::convert::Infallible;
+use std::future::poll_fn;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::Poll;
 use std::time::Duration;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -115,7 +119,7 @@ impl Connection {
         &self,
         request: Request<Incoming>,
         router: &TowerToHyperService<Router>,
-    ) -> impl Future<Output = Result<axum::response::Response, std::convert::Infallible>> + use<> {
+    ) -> impl Future<Output = Result<Response, Infallible>> + use<> {
         let version = *self.version.lock().insert(request.version());
         let mut request = request.map(|body| request_body::watched(body, self.timeouts.read, &self.has_unread_body));
         request.extensions_mut().insert(ConnectInfo(self.peer));
@@ -128,9 +132,8 @@ impl Connection {
 
     /// Completes if the first request is late, or the next one over HTTP/2. For the next over HTTP/1, hyper has a timer.
     async fn idle(&self, streams: &Streams) {
-        streams.idle_for(self.timeouts.idle).await;
-        if self.version.lock().is_some_and(|version| version < Version::HTTP_2) {
-            pending().await
-        }
+        let mut idle = pin!(streams.idle_for(self.timeouts.idle));
+        let is_http1 = || self.version.lock().is_some_and(|version| version < Version::HTTP_2);
+        poll_fn(|cx| if is_http1() { Poll::Pending } else { idle.as_mut().poll(cx) }).await;
     }
 }

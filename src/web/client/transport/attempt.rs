@@ -2,6 +2,7 @@
 
 use super::builder::Options;
 use super::connector::Route;
+use super::multiplex::StreamSlot;
 use super::upload::{PIECE, Upload};
 use super::{adopted, coding};
 use crate::error::{Error, ErrorKind};
@@ -68,7 +69,10 @@ pub async fn attempt(
         }
         (Some(Err(error)), None) => Err(classify(error)),
         (None, None) => {
-            let what = format!("got no response within {limit:?}, the limit set by `response_timeout`");
+            let mut what = format!("got no response within {limit:?}, the limit set by `response_timeout`");
+            if route.slot.as_ref().is_some_and(StreamSlot::is_shared) {
+                what += "; if the server allows few HTTP/2 streams, lower `max_streams_per_connection`";
+            }
             Err(Failure::Other(Problem::new(ErrorKind::Timeout, what)))
         }
     }

@@ -33,7 +33,7 @@ pub struct Streams {
 pub struct StreamSlot {
     /// The index of the client to send through.
     pub client: usize,
-    _counted: Option<Arc<()>>,
+    counted: Option<Arc<()>>,
     origin: Arc<Streams>,
 }
 
@@ -41,18 +41,24 @@ impl Streams {
     /// A place on the first client that has fewer than `limit` exchanges.
     pub fn reserve(self: Arc<Self>, limit: usize) -> StreamSlot {
         if self.is_http1.load(Relaxed) {
-            return StreamSlot { client: 0, _counted: None, origin: self };
+            return StreamSlot { client: 0, counted: None, origin: self };
         }
         let mut clients = self.clients.lock();
         let client = clients.iter().position(|count| Arc::strong_count(count) <= limit).unwrap_or_else(|| {
             clients.push(Arc::default());
             clients.len() - 1
         });
-        StreamSlot { client, _counted: Some(clients[client].clone()), origin: self.clone() }
+        StreamSlot { client, counted: Some(clients[client].clone()), origin: self.clone() }
     }
 }
 
 impl StreamSlot {
+    /// Whether other exchanges may be on the same connection.
+    pub fn is_shared(&self) -> bool {
+        // One clone is this slot's, and one is in the list.
+        !self.origin.is_http1.load(Relaxed) && self.counted.as_ref().is_some_and(|count| Arc::strong_count(count) > 2)
+    }
+
     pub fn record_version(&self, version: Version) {
         self.origin.is_http1.store(version < Version::HTTP_2, Relaxed);
     }
