@@ -108,7 +108,7 @@ fn handlers() -> App {
         move |Path(pause): Path<u64>| after(pause, note).concat_with(Flux::just("plain".into())).into_sse_text();
     let count = |items: Flux<Item>| {
         let items = items.delay_subscription(ms(1000)).index();
-        items.filter(|(index, item)| *item == Item::numbered(*index as usize)).count().into_json()
+        items.filter(|(index, item)| *item == Item::numbered(*index)).count().into_json()
     };
     let router = Router::new()
         .route("/item", get(|| Mono::just(Item::numbered(7)).into_json()))
