@@ -22,8 +22,8 @@ const CLIENTS: u64 = 6;
 /// A guard against hangs, far above the gateway's timeouts and retries.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// What the allocator may still add after the first half of a long run.
-const MEMORY_SLACK_KB: usize = 2048;
+/// What tables and queues may still grow by after the first half of a long run.
+const MEMORY_SLACK_KB: usize = 512;
 
 /// How often each fault and each outcome has happened.
 static TALLY: Mutex<BTreeMap<String, usize>> = Mutex::new(BTreeMap::new());
@@ -46,7 +46,7 @@ async fn the_gateway_stays_right_and_flat_under_faults() {
     let seconds = std::env::var("MONOFLUX_SOAK_SECONDS").map_or(4, |seconds| seconds.parse().unwrap());
     let rounds = (seconds / 30).max(2);
     let mut backends = Backends::start();
-    let gateway = GatewayProcess::start(backends.urls());
+    let mut gateway = GatewayProcess::start(backends.urls());
     let (idle, mut usages) = (gateway.usage(), Vec::new());
     println!("at the start: {idle:?}");
 
@@ -76,6 +76,6 @@ async fn the_gateway_stays_right_and_flat_under_faults() {
         let (early, late) = usages.split_at(usages.len() / 2);
         let most = |usages: &[Usage], of: fn(&Usage) -> usize| usages.iter().map(of).max().unwrap();
         assert!(most(late, |usage| usage.threads) <= most(early, |usage| usage.threads));
-        assert!(most(late, |usage| usage.memory_kb) <= most(early, |usage| usage.memory_kb) + MEMORY_SLACK_KB);
+        assert!(most(late, |usage| usage.allocated_kb) <= most(early, |usage| usage.allocated_kb) + MEMORY_SLACK_KB);
     }
 }

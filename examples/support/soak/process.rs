@@ -3,24 +3,33 @@
 use crate::{Gateway, Product, serve, url_of};
 use axum::routing::get;
 use monoflux::WebClient;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use std::alloc::System;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
 const BACKENDS: &str = "MONOFLUX_SOAK_BACKENDS";
 const PRICE_TIMEOUT: Duration = Duration::from_millis(300);
 
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
 /// The process ends when this is dropped, since that closes its input.
 pub struct GatewayProcess {
     child: Child,
+    output: BufReader<ChildStdout>,
     /// The gateway that calls its backends over HTTP/1.1, and the one that uses HTTP/2.
     pub urls: [String; 2],
 }
 
 #[derive(Debug)]
 pub struct Usage {
-    /// The heap and the stacks. Pages of code come and go, and could hide a leak.
-    pub memory_kb: usize,
+    /// What is allocated and not yet freed.
+    pub allocated_kb: usize,
+    /// The pages of the heap and the stacks, among which are those that the allocator keeps after a peak.
+    #[expect(dead_code, reason = "it is only printed")]
+    pub resident_kb: usize,
     pub threads: usize,
     pub descriptors: usize,
 }
@@ -35,7 +44,10 @@ pub fn serve_if_child() {
         println!("\n{}", url_of(&server));
         server
     });
-    std::io::stdin().lines().for_each(drop);
+    for _question in std::io::stdin().lines() {
+        let stats = ALLOCATOR.stats();
+        println!("{}", stats.bytes_allocated.saturating_sub(stats.bytes_deallocated) / 1024);
+    }
     std::process::exit(0);
 }
 
@@ -45,16 +57,21 @@ impl GatewayProcess {
         command.args(["--nocapture", "--exact", std::thread::current().name().unwrap()]);
         command.env(BACKENDS, serde_json::json!(backends).to_string());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+        let mut output = BufReader::new(child.stdout.take().unwrap());
+        let mut lines = (&mut output).lines().map(Result::unwrap);
         let urls = [(); 2].map(|()| lines.find(|line| line.starts_with("http://")).expect("the gateway starts"));
-        Self { child, urls }
+        Self { child, output, urls }
     }
 
-    pub fn usage(&self) -> Usage {
+    pub fn usage(&mut self) -> Usage {
+        writeln!(self.child.stdin.as_mut().unwrap()).unwrap();
+        // The test harness may have written a line of its own in between.
+        let allocated_kb = (&mut self.output).lines().find_map(|line| line.unwrap().parse().ok()).unwrap();
         let folder = format!("/proc/{}", self.child.id());
         let entries = |name| std::fs::read_dir(format!("{folder}/{name}")).unwrap().count();
         let status = std::fs::read_to_string(format!("{folder}/status")).unwrap();
         let memory = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB")).unwrap();
-        Usage { memory_kb: memory.trim().parse().unwrap(), threads: entries("task"), descriptors: entries("fd") }
+        let resident_kb = memory.trim().parse().unwrap();
+        Usage { allocated_kb, resident_kb, threads: entries("task"), descriptors: entries("fd") }
     }
 }
