@@ -1,6 +1,6 @@
 //! One subscriber of a hub.
 
-use super::hub::{Hub, Progress, Queue, WhenFull};
+use super::hub::{Hub, Progress, Queue, State, WhenFull};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plumbing::{Consumer, Hint, Note, Origin, PollContext, Scope, SignalQueue, Source, Stamp, Stop};
 use crate::sync::{Ordering::*, fence};
@@ -13,8 +13,8 @@ use std::task::{Poll, ready};
 const HISTORY_ITEMS_PER_TAKE: usize = 64;
 
 impl<T> Hub<T> {
-    /// Registers at once, before the first poll. The reader stamps nothing until it is told to.
-    pub fn subscribe(self: &Arc<Self>) -> Result<HubReader<T>> {
+    /// Registers at once, before the first poll. Unless it `needs_stamps`, the reader gets none until it asks.
+    pub fn subscribe(self: &Arc<Self>, needs_stamps: bool) -> Result<HubReader<T>> {
         let (progress, mut evicted) = (Arc::new(Progress::default()), Vec::new());
         let mut guard = self.state.lock();
         let state = &mut *guard;
@@ -33,6 +33,7 @@ impl<T> Hub<T> {
         }
         let key = state.subscribers.insert(Queue::new(signals, state.subscriptions, progress.clone()));
         state.subscriptions += 1;
+        let stamping = needs_stamps.then(|| self.begin_stamping(state, key, replay.len(), 0));
         let has_waiters = !state.waiters.is_empty();
         drop(guard);
         // Producers that waited for the backlog now wait for this subscriber.
@@ -40,7 +41,7 @@ impl<T> Hub<T> {
             self.serve_producers();
         }
         let (uncounted, taken) = (replay.len(), replay.into());
-        let (consumed, replayed, stamping, has_held_back) = Default::default();
+        let (consumed, replayed, has_held_back) = Default::default();
         Ok(HubReader {
             hub: self.clone(),
             key,
@@ -52,6 +53,16 @@ impl<T> Hub<T> {
             stamping,
             has_held_back,
         })
+    }
+
+    /// For a subscriber that holds `taken` items, and has had `replayed` from the history.
+    fn begin_stamping(&self, state: &mut State<T>, key: usize, taken: usize, replayed: usize) -> Box<Stamping> {
+        let queue = &mut state.subscribers[key];
+        let history = if self.keeps_all() { state.history.items.len() } else { 0 };
+        queue.stamped_from = Some(history);
+        state.stamped += 1;
+        let earlier_items = taken + queue.signals.len() + history - replayed;
+        Box::new(Stamping { since: Stamp::now(Origin::Sent), earlier_items })
     }
 }
 
@@ -83,7 +94,7 @@ impl<T> HubReader<T> {
     /// Tells `scope` of this source, and stamps the signals from now on if it needs that.
     pub fn join(&mut self, scope: &mut Scope<'_>) {
         scope.add_hot_sources(1);
-        if scope.context().needs_stamps() {
+        if self.stamping.is_none() && scope.context().needs_stamps() {
             self.begin_stamping();
         }
     }
@@ -95,12 +106,7 @@ impl<T> HubReader<T> {
     #[cold]
     fn begin_stamping(&mut self) {
         let state = &mut *self.hub.state.lock();
-        let queue = &mut state.subscribers[self.key];
-        let history = if self.hub.keeps_all() { state.history.items.len() } else { 0 };
-        queue.stamped_from = Some(history);
-        state.stamped += 1;
-        let earlier_items = self.taken.len() + queue.signals.len() + history - self.replayed;
-        self.stamping = Some(Box::new(Stamping { since: Stamp::now(Origin::Sent), earlier_items }));
+        self.stamping = Some(self.hub.begin_stamping(state, self.key, self.taken.len(), self.replayed));
     }
 
     #[inline]

@@ -99,6 +99,12 @@ impl<'a> Horizon<'a> {
     #[inline]
     pub(super) fn note(&self, note: Note) {
         self.notes.set(Notes(self.notes.get().0 | note as u8));
+        // An operator further on must begin to keep order before the first such signal reaches it.
+        let mut outer = self.outer.filter(|_| matches!(note, Note::Hot));
+        while let Some(horizon) = outer.filter(|horizon| !horizon.keeps_order()) {
+            horizon.add_notes(Notes(note as u8));
+            outer = horizon.outer;
+        }
     }
 
     #[inline]

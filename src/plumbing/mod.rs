@@ -2,6 +2,7 @@
 
 mod boxed;
 mod caller;
+mod cause;
 mod context;
 mod home;
 mod horizon;
@@ -17,6 +18,7 @@ mod types;
 
 pub use boxed::{BoxSource, Boxed};
 pub use caller::Caller;
+pub use cause::Cause;
 pub use context::Context;
 #[cfg(feature = "testing")]
 pub use context::Probe;

@@ -18,6 +18,7 @@ const SIDE_BUDGET: usize = 64;
 pub struct PollState<'a> {
     budget: Cell<usize>,
     has_yielded: Cell<bool>,
+    has_filled_groups: Cell<bool>,
     follow_up: Cell<FollowUp>,
     stamp: Cell<Option<Stamp>>,
     runner: Option<&'a Runner>,
@@ -43,7 +44,8 @@ impl<'a> PollState<'a> {
     #[inline]
     pub fn resume(budget: usize) -> Self {
         let (budget, follow_up) = (Cell::new(budget), Cell::new(FollowUp::Nothing));
-        Self { budget, has_yielded: Cell::new(false), follow_up, stamp: Cell::new(None), runner: None }
+        let (has_yielded, has_filled_groups) = Default::default();
+        Self { budget, has_yielded, has_filled_groups, follow_up, stamp: Cell::new(None), runner: None }
     }
 
     pub(super) fn of_task(runner: &'a Runner) -> Self {
@@ -171,6 +173,20 @@ impl<'a> PollContext<'a> {
         if self.state.follow_up.get() == FollowUp::Nothing {
             self.state.follow_up.set(FollowUp::Once);
         }
+    }
+
+    /// Says that windows or groups have been given signals, which an inner that has just been polled may be waiting for.
+    #[inline]
+    pub fn note_filled_groups(self) {
+        self.state.has_filled_groups.set(true);
+    }
+
+    /// Whether `poll` has called `note_filled_groups`.
+    #[inline]
+    pub fn fills_groups(self, poll: impl FnOnce()) -> bool {
+        self.state.has_filled_groups.set(false);
+        poll();
+        self.state.has_filled_groups.take()
     }
 
     /// Whether the task was cancelled or moved during this poll, so that a prompt `Pending` is due. The wake-up that

@@ -218,6 +218,8 @@ impl Stamps {
         if index == 0 {
             self.runs.clear();
         }
+        // A signal that its source has held back, as `concat_map` does, takes the place of the one before it.
+        let stamp = stamp.and(stamp.max(self.runs.back().and_then(|(_, before)| *before)));
         if self.runs.back().is_some_and(|(last, _)| *last == start) {
             self.runs.pop_back();
         }

@@ -14,7 +14,7 @@ impl<T, F: FnMut(T) -> ControlFlow<()> + ?Sized> Consumer<T> for F {}
 pub enum Stop {
     Complete,
     Failed(Error),
-    /// The sink broke. A source says this whenever it does, even if that item was its last.
+    /// The consumer broke. A source says this whenever it does, even if that item was its last.
     Paused,
 }
 
@@ -49,7 +49,8 @@ pub trait Source: Send + Sized + 'static {
     /// An operator that waits without draining an input calls this on it. Otherwise a request inside that input would
     /// freeze, perhaps while it holds a lock that the operator is waiting for.
     ///
-    /// The end stays in place, so a caller that is not ready for it may ignore it. A later poll gives it again.
+    /// The end stays in place, so a caller that is not ready for it may ignore it. A later poll gives it again,
+    /// with its stamp. After a `Pending` the context's stamp means nothing.
     fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>>;
 
     /// Drains one item.

@@ -1,5 +1,6 @@
 //! A signal's place in the order of all signals.
 
+use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tokio::time::Instant;
 
@@ -10,7 +11,7 @@ static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
 ///
 /// What a shared source makes of one signal keeps that signal's time and number, and is told apart by a path: which
 /// item it is, and for which subscriber. That sorts it as if the source had called each subscriber in turn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub struct Stamp {
     pub time: Instant,
     number: u64,
@@ -43,7 +44,13 @@ impl Stamp {
 
     #[inline]
     pub fn is_timer(&self) -> bool {
-        self.number == 0
+        self.number == 0 && self.origin == Origin::Made
+    }
+
+    /// For a timer that hot signals have started. What it causes then counts as having arrived at its deadline.
+    #[inline]
+    pub fn fired(self) -> Self {
+        if self.is_timer() { Self { origin: Origin::Sent, ..self } } else { self }
     }
 
     /// When the signal arrived, if it is one that comes by itself.
@@ -69,6 +76,30 @@ impl Stamp {
     }
 }
 
+impl Ord for Stamp {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let place = |stamp: &Self| (stamp.time, stamp.number, stamp.path, stamp.path_length);
+        place(self).cmp(&place(other))
+    }
+}
+
+impl PartialOrd for Stamp {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Stamp {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Stamp {}
+
 /// Stamps the signals that an operator passes from its upstream to queues of its own.
 #[derive(Default)]
 pub struct Stamper {
@@ -81,6 +112,8 @@ impl Stamper {
     #[inline]
     pub fn next(&mut self, cause: Option<Stamp>, origin: Origin) -> Stamp {
         let Some(cause) = cause.filter(|cause| !cause.is_timer()) else { return Stamp::now(origin) };
+        // A signal that its source has held back, as `concat_map` does, takes the place of the one before it.
+        let cause = self.last.map_or(cause, |(last, _)| cause.max(last));
         let index = self.last.filter(|(last, _)| *last == cause).map_or(0, |(_, count)| count);
         self.last = Some((cause, index + 1));
         cause.branch(index)

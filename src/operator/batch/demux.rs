@@ -38,6 +38,8 @@ pub fn demux<I: Send + 'static, T: Send + 'static, R: Router<I, T>>(
     make: impl FnOnce() -> R + Shareable,
 ) -> Flux<R::Group> {
     let subscribe = move |scope: &mut Scope<'_>| {
+        // A window that is open from the start comes before all that is sent from now on.
+        let cause = (!R::IS_KEYED && scope.context().needs_stamps()).then(|| Stamp::now(Origin::Made));
         let (upstream, start) = detach_lasting(upstream.0, scope, PREFETCH);
         Outer(Some(Demux {
             upstream: Some(Box::pin(upstream)),
@@ -47,7 +49,7 @@ pub fn demux<I: Send + 'static, T: Send + 'static, R: Router<I, T>>(
             opened: SignalQueue::default(),
             end: None,
             stamper: scope.context().needs_stamps().then(Stamper::default),
-            cause: None,
+            cause,
             has_waited: false,
             stalls: StallWatch::default(),
         }))
@@ -103,7 +105,10 @@ impl<S: Source, T, R: Router<S::Item, T>> Demux<S, T, R> {
             Err(error) => Poll::Ready(Some(Err(error))),
         };
         match polled {
-            Poll::Ready(Some(end)) => self.finish(end, cx.stamp()),
+            Poll::Ready(Some(end)) => {
+                cx.note_filled_groups();
+                self.finish(end, cx.stamp());
+            }
             // The readers that this batch has woken go first.
             Poll::Ready(None) if self.cause.is_none() && self.opened.is_empty() => {
                 return self.writers.stamp.is_none_or(|last| cx.admit(last.branch(0)));
@@ -119,10 +124,12 @@ impl<S: Source, T, R: Router<S::Item, T>> Demux<S, T, R> {
         let Self { upstream: Some(upstream), router, writers, opened, stamper, has_waited, .. } = self else {
             return Poll::Pending;
         };
+        let mut has_routed = false;
         let origin = if *has_waited { Origin::Read } else { Origin::Made };
         let mut route = consumer_fn(
             #[inline(always)]
             |item| {
+                has_routed = true;
                 if R::IS_KEYED && writers.any_cancelled() {
                     router.reopen(writers, opened);
                 }
@@ -142,6 +149,9 @@ impl<S: Source, T, R: Router<S::Item, T>> Demux<S, T, R> {
         self.has_waited = polled.is_pending() && !cx.has_yielded();
         self.cause = cx.stamp().filter(|stamp| !self.has_waited && !stamp.is_timer());
         self.writers.flush();
+        if has_routed {
+            cx.note_filled_groups();
+        }
         polled.map(Stop::into_end)
     }
 

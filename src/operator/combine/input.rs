@@ -71,8 +71,8 @@ impl<S: Source> Input<S> {
     /// Reads up to the prefetch, which also brings an end or an error to light while another input is waited for.
     pub fn read_ahead(mut self: Pin<&mut Self>, is_other_empty: bool, cx: PollContext<'_>) {
         cx.aside(|cx| {
+            cx.set_stamp(None);
             while self.len() < PREFETCH {
-                cx.set_stamp(None);
                 let Some(item) = self.as_mut().read(cx) else { return };
                 self.as_mut().push(item, cx.stamp());
             }

@@ -4,7 +4,9 @@ use super::input::Input;
 use crate::error::Result;
 use crate::operator::flatten::PREFETCH;
 use crate::operator::thread::{detach, isolate_within};
-use crate::plumbing::{Consumer, Flux, Hint, Note, Operator, PollContext, Publisher, Scope, Source, Stamp, Stop};
+use crate::plumbing::{
+    Consumer, Flux, Hint, Limit, Note, Operator, PollContext, Publisher, Scope, Source, Stamp, Stop,
+};
 use pin_project::pin_project;
 use std::pin::Pin;
 use std::task::Poll;
@@ -27,7 +29,13 @@ impl<T: Send + 'static, U: Send + 'static, Q: Publisher<U>> Operator<T> for ZipW
             #[inline(always)]
             |scope| {
                 let left = Input::new(detach(upstream, scope, PREFETCH));
-                Zip { left, right: Input::new(isolate_within(self.0.0, scope, PREFETCH)), has_waited: false }
+                Zip {
+                    left,
+                    right: Input::new(isolate_within(self.0.0, scope, PREFETCH)),
+                    has_waited: false,
+                    latest: None,
+                    held_back: None,
+                }
             },
         )
     }
@@ -40,6 +48,10 @@ pub struct Zip<A: Source, B: Source> {
     #[pin]
     right: Input<B>,
     has_waited: bool,
+    /// The stamp of the last pair, which the end follows even if an input had ended long before.
+    latest: Option<Stamp>,
+    /// The oldest signal that an input has reported and not given yet. Nothing later may pass.
+    held_back: Option<Stamp>,
 }
 
 type Pair<A, B> = (<A as Source>::Item, <B as Source>::Item);
@@ -58,9 +70,13 @@ impl<A: Source, B: Source> Zip<A, B> {
         self.pair().is_none_or(|pair| stamp.is_some() && stamp < pair).then_some((stamp, end))
     }
 
+    fn admit(&self, stamp: Option<Stamp>, cx: PollContext<'_>) -> bool {
+        stamp.is_none_or(|stamp| self.held_back.is_none_or(|older| stamp <= older) && cx.admit(stamp))
+    }
+
     fn poll_end(&self, cx: PollContext<'_>) -> Poll<Result<()>> {
         match self.end() {
-            Some((stamp, end)) if stamp.is_none_or(|stamp| cx.admit(stamp)) => Poll::Ready(end),
+            Some((stamp, end)) if self.admit(stamp.max(self.latest), cx) => Poll::Ready(end),
             _ => Poll::Pending,
         }
     }
@@ -76,29 +92,39 @@ impl<A: Source, B: Source> Zip<A, B> {
         if cx.has_yielded() {
             return cx.yield_now();
         }
-        if self.pair().is_none() && self.end().is_none_or(|(stamp, _)| stamp.is_some()) {
+        // An error that came before a stamped pair may wait behind one of its items.
+        if self.pair().is_none_or(|pair| pair.is_some()) && self.end().is_none_or(|(stamp, _)| stamp.is_some()) {
             self.as_mut().read_ahead(cx);
         }
         cx.set_stamp(cause);
         if self.end().is_some() {
             return self.poll_end(cx).map(Err);
         }
-        if !self.pair().is_some_and(|stamp| stamp.is_none_or(|stamp| cx.admit(stamp))) {
+        if !self.pair().is_some_and(|stamp| self.admit(stamp, cx)) {
             return Poll::Pending;
         }
         let this = self.project();
         Poll::Ready(this.left.pop().zip(this.right.pop()).ok_or(Ok(())))
     }
 
-    fn read_ahead(self: Pin<&mut Self>, cx: PollContext<'_>) {
+    fn read_ahead(self: Pin<&mut Self>, outer: PollContext<'_>) {
+        let horizon = outer.nested_horizon(None, true);
+        horizon.limit.set(Limit::Open { granted: None, next: None });
+        let cx = outer.within(&horizon);
         let mut this = self.project();
         *this.has_waited = true;
         cx.note_overlap();
         this.left.as_mut().read_ahead(!this.right.has_item(), cx);
         this.right.as_mut().read_ahead(!this.left.has_item(), cx);
-        // Another thread may have sent to the left input, and then ended the right one, since the left was read.
-        if this.right.end().is_some() {
+        // Another thread may have sent to the left input, and then to the right one, since the left was read.
+        if this.right.end().is_some() || this.right.has_queue() {
             this.left.read_ahead(false, cx);
+        }
+        let (report, notes) = horizon.take();
+        *this.held_back = report;
+        outer.pass_on(notes);
+        if let Some(stamp) = report {
+            outer.report(stamp);
         }
     }
 }
@@ -126,10 +152,7 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
                     |cx| this.right.as_mut().pop().or_else(|| this.right.as_mut().read(cx)),
                 );
                 match (left, right) {
-                    (Some(left), Some(right)) => {
-                        if left_stamp.is_some() {
-                            cx.set_stamp(left_stamp.max(cx.stamp()));
-                        }
+                    (Some(left), Some(right)) if left_stamp.is_none() || left_stamp == cx.stamp() => {
                         Some((left, right))
                     }
                     (left, right) => {
@@ -152,6 +175,10 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
                     Err(end) => return Poll::Ready(end.into()),
                 },
             };
+            if cx.stamp().is_some() {
+                *self.as_mut().project().latest = self.latest.max(cx.stamp());
+                cx.set_stamp(self.latest);
+            }
             if consumer(pair).is_break() {
                 return Poll::Ready(Stop::Paused);
             }

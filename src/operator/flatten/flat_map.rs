@@ -103,7 +103,10 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
             let index = match queue.pop_unordered().map_or_else(|| queue.next(Some(outer)), Next::Input) {
                 Next::Input(index) => index,
                 Next::Own => return Halt::Failed,
-                Next::Idle | Next::Held if wakes.park(outer.waker()) => return Halt::Idle,
+                Next::Idle | Next::Held if wakes.park(outer.waker()) => {
+                    queue.report_oldest(outer);
+                    return Halt::Idle;
+                }
                 Next::Idle | Next::Held => continue,
             };
             let cx = queue.context(outer, &horizon);
@@ -181,7 +184,8 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                 None if inners.queue.is_ordered() && !inners.has_started_ahead => {
                     inners.learn(MAIN, horizon.take().1);
                     inners.queue.has_more(MAIN, cx.stamp(), 1);
-                    inners.queue.push_first(index, inners.queue.cause(MAIN));
+                    let cause = inners.in_order(inners.queue.cause(MAIN));
+                    inners.queue.push_first(index, cause);
                     return None;
                 }
                 None => inners.read_ahead(index, true, cx),
@@ -210,7 +214,8 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         }
         if let Poll::Ready(end) = polled {
             this.upstream.set(None);
-            this.inners.on_upstream_end(end, stamp, false);
+            let stamp = this.inners.in_order(stamp);
+            this.inners.on_upstream_end(end, stamp);
         }
     }
 
@@ -286,7 +291,8 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                 mapper.start(item, this.context, PREFETCH, inners.slots[index].child.as_mut());
                 inners.occupy(index);
                 inners.has_started_ahead |= cause.is_none();
-                inners.queue.set_cause(index, cause);
+                let own_cause = inners.in_order(cause);
+                inners.queue.set_cause(index, own_cause);
                 inners.queue.push_if(!*this.is_demanded, index);
                 inners.read_ahead(index, *this.is_demanded, cx);
             }
@@ -384,6 +390,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
             Halt::Idle if state.inners.failure.is_none() || state.inners.queue.own.is_some() => {
                 state.poll_completion(cx).map(Stop::from)
             }
+            Halt::Idle if state.inners.failed_at.is_some_and(|stamp| !cx.admit(stamp)) => Poll::Pending,
             Halt::Idle | Halt::Failed => state.poll_failure(cx).map(Stop::from),
         }
     }
@@ -405,7 +412,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         }
         state.leave_notes(cx);
         cx.set_stamp(stamp);
-        match state.inners.queue.own {
+        match state.inners.queue.own.or(state.inners.failed_at) {
             _ if state.inners.failure.is_none() => state.poll_completion(cx),
             failed_at if state.inners.has_items() || failed_at.is_some_and(|stamp| !cx.admit(stamp)) => Poll::Pending,
             _ => state.poll_failure(cx),

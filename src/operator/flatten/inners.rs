@@ -4,7 +4,9 @@ use super::PREFETCH;
 use crate::error::{Error, Result};
 use crate::operator::inputs::{InputQueue, MAIN, WakeQueue};
 use crate::operator::thread::Child;
-use crate::plumbing::{Consumer, Hint, Horizon, Note, Notes, Origin, PollContext, SignalQueue, Source, Stamp, Stop};
+use crate::plumbing::{
+    Consumer, Hint, Horizon, Note, Notes, Origin, PollContext, SignalQueue, Source, Stamp, Stamper, Stop,
+};
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -34,6 +36,7 @@ pub struct Inners<I: Source, const ORDERED: bool> {
     /// Whether the queue may hold inners that were started while the consumer was busy.
     pub has_started_ahead: bool,
     any_has_waited: bool,
+    upstream_stamper: Stamper,
 }
 
 pub struct Slot<I: Source> {
@@ -70,6 +73,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             are_failing_groups: false,
             has_started_ahead: false,
             any_has_waited: false,
+            upstream_stamper: Stamper::default(),
         }
     }
 
@@ -114,6 +118,12 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             self.queue.push(MAIN);
             self.queue.attend_later(MAIN);
         }
+    }
+
+    /// The stamp for what follows from the upstream's next signal, which is later than that of the signal before.
+    #[inline]
+    pub fn in_order(&mut self, stamp: Option<Stamp>) -> Option<Stamp> {
+        stamp.map(|stamp| if stamp.is_timer() { stamp } else { self.upstream_stamper.next(Some(stamp), Origin::Made) })
     }
 
     /// Whether anything may have to go on while the consumer is busy. A lone inner that never waits can wait for it.
@@ -261,38 +271,51 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     }
 
     /// For an inner that has no item left.
-    fn on_end(&mut self, index: usize, end: Result<()>, stamp: Option<Stamp>, was_asked: bool) {
+    fn on_end(&mut self, index: usize, end: Result<()>, stamp: Option<Stamp>, had_turn: bool) {
         self.slots[index].child.set(Child::vacant());
-        if end.is_ok() {
-            self.release(index);
+        match end {
+            Ok(()) => self.release(index),
+            Err(_) if had_turn => self.drop_started_ahead(index),
+            Err(_) => {}
         }
-        self.on_upstream_end(end, stamp, was_asked);
+        self.on_upstream_end(end, stamp);
     }
 
     #[inline]
-    pub fn on_upstream_end(&mut self, end: Result<()>, stamp: Option<Stamp>, was_asked: bool) {
+    pub fn on_upstream_end(&mut self, end: Result<()>, stamp: Option<Stamp>) {
         let stamp = stamp.filter(|_| self.queue.has_hot_input());
         match end {
             Ok(()) => self.completed_at = self.completed_at.max(stamp),
-            Err(error) => self.fail(error, stamp.unwrap_or_else(|| Stamp::now(Origin::Made)), was_asked),
+            Err(error) => self.fail(error, stamp.unwrap_or_else(|| Stamp::now(Origin::Made))),
         }
     }
 
-    /// Cancels the inners that can have nothing from before the error. If the consumer has asked for the error, those
-    /// that never waited have only been read ahead.
+    /// An inner has failed in its turn. A consumer that does not wait would not have started those that never waited.
     #[cold]
-    fn fail(&mut self, error: Error, stamp: Stamp, was_asked: bool) {
+    fn drop_started_ahead(&mut self, failed: usize) {
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            let is_stamped = self.queue.is_input_hot(index) || self.queue.cause(index).is_some();
+            if index != failed && !slot.has_waited && !is_stamped && slot.ahead.front_stamp().is_none() {
+                slot.ahead = SignalQueue::default();
+                if !slot.child.is_remote() {
+                    slot.child.set(Child::vacant());
+                }
+            }
+        }
+    }
+
+    /// Cancels the inners that can have nothing from before the error.
+    #[cold]
+    fn fail(&mut self, error: Error, stamp: Stamp) {
         if self.failure.is_none() || self.queue.own.is_some_and(|first| stamp < first) {
             (self.failure, self.queue.own) = (Some(error), Some(stamp));
         }
         self.keep_order();
         self.queue.push(MAIN);
         self.queue.attend_later(MAIN);
-        for (_, slot) in self.slots.iter_mut().enumerate().filter(|(index, _)| !self.queue.is_input_hot(*index)) {
-            if was_asked && !slot.has_waited {
-                slot.ahead = SignalQueue::default();
-            }
-            if !slot.child.is_remote() && (was_asked || slot.ahead.len() < PREFETCH) {
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            let is_waiting = slot.has_waited && slot.ahead.len() < PREFETCH && !self.queue.has_turn(index);
+            if is_waiting && !self.queue.is_input_hot(index) && !slot.child.is_remote() {
                 slot.child.set(Child::vacant());
             }
         }
@@ -326,7 +349,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     /// Reads an inner that may not emit just now, until it waits or [`PREFETCH`] items do. One that nobody has asked
     /// yet is read only if it is hot.
     pub fn read_ahead(&mut self, index: usize, is_demanded: bool, cx: PollContext<'_>) {
-        let is_head = self.is_head(index);
+        let (is_head, is_current) = (self.is_head(index), self.queue.current() == Some(index));
         let Slot { child, waker, ahead, has_waited } = &mut self.slots[index];
         if child.is_vacant() {
             return;
@@ -337,15 +360,17 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         let stamp_of = |cx: PollContext<'_>| {
             cx.stamp().filter(|stamp| !stamp.is_timer()).or_else(|| is_stamped.then(|| Stamp::now(Origin::Read)))
         };
-        cx.set_stamp(self.queue.cause(index).filter(|_| !was_woken));
+        cx.set_stamp(self.queue.cause(index));
+        let mut cause = cx.stamp();
         let may_read = is_demanded || self.queue.is_input_hot(index);
         let (end, notes) = cx.with_waker(waker).gather_notes(|cx| {
             if may_read && ahead.len() < PREFETCH {
                 let polled = child.as_mut().drain(cx, &mut until_full(ahead, cx, &stamp_of))?;
                 match polled.map(Stop::into_end) {
-                    Poll::Ready(None) => {}
+                    Poll::Ready(None) => cause = cx.stamp(),
                     Poll::Ready(end) => return end,
                     Poll::Pending => {
+                        cause = cx.stamp().filter(|_| cx.has_yielded());
                         *has_waited |= !cx.has_yielded();
                         return None;
                     }
@@ -356,6 +381,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         });
         let (has_more, stamp) = (ahead.len() > before, end.as_ref().and_then(|_| stamp_of(cx)));
         let stamp = stamp.max(ahead.back_stamp().filter(|_| !ahead.is_empty()));
+        self.queue.set_cause(index, cause);
         match end {
             Some(Ok(())) if !is_head || !ahead.is_empty() => {
                 child.set(Child::vacant());
@@ -363,11 +389,11 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             }
             Some(end) if ahead.is_empty() => {
                 self.queue.forget(index);
-                self.on_end(index, end, stamp, false);
+                self.on_end(index, end, stamp, is_current);
                 return self.release_completed();
             }
             // The error must come after the items before it, and these may have its very stamp.
-            Some(end) => self.on_end(index, end, stamp.map(|stamp| stamp.branch(0)), false),
+            Some(end) => self.on_end(index, end, stamp.map(|stamp| stamp.branch(0)), is_current),
             None => {}
         }
         if is_stamped && has_more {

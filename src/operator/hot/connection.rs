@@ -110,7 +110,12 @@ impl<T: Send + 'static> Connector<T> {
                 Start::At(count) => current.subscriptions >= count,
                 Start::Counted { subscribers, .. } => current.subscribers >= subscribers,
             };
-            (current.connection.clone(), current.connection.hub.subscribe(), connects, current.grace_timer.take())
+            (
+                current.connection.clone(),
+                current.connection.hub.subscribe(scope.context().needs_stamps()),
+                connects,
+                current.grace_timer.take(),
+            )
         });
         let (context, mut reader) = (scope.context(), reader.expect("a multicast hub takes any number of subscribers"));
         reader.join(scope);

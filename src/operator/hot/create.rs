@@ -19,7 +19,7 @@ pub fn create<T: Send + 'static>(
     on_drop: impl FnOnce(SignalType) + Send + 'static,
     scope: &mut Scope<'_>,
 ) -> BoxSource<T> {
-    let reader = match hub.subscribe() {
+    let reader = match hub.subscribe(false) {
         Ok(reader) => Some(reader),
         Err(error) => return BoxSource::failed(error),
     };

@@ -19,7 +19,7 @@ use std::sync::Arc;
 /// The signals of `hub`.
 pub fn subscribers_of<T: Send + 'static>(hub: Arc<Hub<T>>) -> Flux<T> {
     let subscribe = move |scope: &mut Scope<'_>| {
-        hub.subscribe().map_or_else(BoxSource::failed, |mut reader| {
+        hub.subscribe(scope.context().needs_stamps()).map_or_else(BoxSource::failed, |mut reader| {
             reader.join(scope);
             BoxSource::new(reader)
         })

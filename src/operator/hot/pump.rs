@@ -96,7 +96,7 @@ impl<T: Send + 'static> Pump<T> {
         on_end: impl FnOnce() + Send + 'static,
     ) {
         let context = if self.state.lock().needs_stamps { context.with_stamps() } else { context.clone() };
-        let mut scope = Scope::new(&context);
+        let (mut scope, connected_at) = (Scope::new(&context), context.needs_stamps().then(Instant::now));
         let upstream = Box::new(Upstream {
             source: upstream.0.subscribe(&mut scope),
             waker: Arc::new(PumpWaker(Arc::downgrade(self))).into(),
@@ -116,6 +116,7 @@ impl<T: Send + 'static> Pump<T> {
         }
         (state.upstream, state.task, state.unstarted) = (Some(upstream), Some(unstarted.task.clone()), Some(unstarted));
         (state.is_connected, state.is_woken, state.is_placed) = (true, true, !scope.is_plain());
+        state.hot_since = connected_at.filter(|_| scope.hot_sources() > 0 && scope.is_plain());
         self.has_work.store(true, SeqCst);
         drop(state);
         match startup {

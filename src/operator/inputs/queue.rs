@@ -45,9 +45,8 @@ struct Input {
     is_ready: bool,
     /// How many of its entries in `ready` have been withdrawn, and are skipped.
     stale_entries: usize,
-    /// Whether its `cause` has yet to be the oldest stamp.
-    is_held: bool,
     is_unattended: bool,
+    is_listed_unattended: bool,
     is_hot: bool,
     is_endless: bool,
     /// Its key in `due`.
@@ -215,20 +214,8 @@ impl InputQueue {
     }
 
     fn mark_ready(&mut self, index: usize) -> bool {
-        if let Input { is_held: true, cause: Some(cause), .. } = *self.input(index) {
-            self.schedule(index, cause);
-            return false;
-        }
         self.unschedule(index);
         !std::mem::replace(&mut self.input(index).is_ready, true)
-    }
-
-    /// For an input that has passed a hot signal out of turn, such as the end of the first of two sources. What follows
-    /// from that signal waits until it is the oldest.
-    pub fn hold(&mut self, index: usize, cause: Stamp) {
-        self.withdraw(index);
-        self.schedule(index, cause);
-        (self.input(index).is_held, self.input(index).cause) = (true, Some(cause));
     }
 
     /// Has an input polled when `stamp` is the oldest.
@@ -268,8 +255,8 @@ impl InputQueue {
         self.withdraw(index);
         if self.get(index).is_some() {
             let input = self.input(index);
-            *input =
-                Input { is_unattended: input.is_unattended, stale_entries: input.stale_entries, ..Input::default() };
+            let Input { is_listed_unattended, stale_entries, .. } = *input;
+            *input = Input { is_listed_unattended, stale_entries, ..Input::default() };
         }
     }
 
@@ -330,7 +317,9 @@ impl InputQueue {
 
     #[inline]
     pub fn attend_later(&mut self, index: usize) {
-        if !std::mem::replace(&mut self.input(index).is_unattended, true) {
+        let input = self.input(index);
+        input.is_unattended = true;
+        if !std::mem::replace(&mut input.is_listed_unattended, true) {
             self.unattended.push_back(index);
         }
     }
@@ -346,9 +335,13 @@ impl InputQueue {
         if std::mem::take(&mut self.is_ready_unattended) {
             (0..self.ready.len()).for_each(|position| self.attend_later(self.ready[position]));
         }
-        let index = self.unattended.pop_front()?;
-        self.input(index).is_unattended = false;
-        Some(index)
+        loop {
+            let index = self.unattended.pop_front()?;
+            self.input(index).is_listed_unattended = false;
+            if std::mem::take(&mut self.input(index).is_unattended) {
+                return Some(index);
+            }
+        }
     }
 
     /// Tells the current input that `rival` has a signal from after its turn began.
@@ -477,18 +470,25 @@ impl InputQueue {
         let is_stuck = self.stuck_at.take() == Some(stamp) && !is_own;
         let is_early = stamp.is_timer() && stamp.time > Instant::now();
         if is_early || is_stuck || outer.is_some_and(|outer| !outer.admits(&stamp)) {
-            if let Some(outer) = outer {
-                outer.report(stamp);
-            }
             return if is_early { Next::Idle } else { Next::Held };
         }
         if is_own {
             return Next::Own;
         }
         let (_, index) = self.due.pop_first().expect("the oldest stamp is an input's");
-        (self.input(index).due, self.input(index).is_held) = (None, false);
+        self.input(index).due = None;
         self.begin(index, Some(stamp));
         Next::Input(index)
+    }
+
+    /// For an engine that is about to wait. Any sooner, the report could hold back the engine's own next signals.
+    #[inline]
+    pub fn report_oldest(&self, outer: PollContext<'_>) {
+        if self.is_ordered
+            && let Some(stamp) = self.oldest()
+        {
+            outer.report(stamp);
+        }
     }
 
     /// The stamp that the current input was granted its turn for.
@@ -526,9 +526,11 @@ impl InputQueue {
     /// After a poll that found nothing more, or only a signal with the stamp that it has reported.
     #[inline]
     pub fn waits(&mut self, index: usize, report: Option<Stamp>) {
-        let granted = self.end_turn(index).and_then(|turn| turn.granted);
+        let could_pass = !self.has_unpolled() && !self.current_has_begun();
+        let granted = self.end_turn(index).and_then(|turn| turn.granted).filter(|_| could_pass);
         let input = self.input(index);
-        (input.cause, input.is_endless) = (None, false);
+        // Attending to an input that is waited for could take its next signal, and with it the wake-up.
+        (input.cause, input.is_endless, input.is_unattended) = (None, false, false);
         if let Some(stamp) = report {
             self.stuck_at = granted.filter(|granted| stamp <= *granted).map(|_| stamp);
             self.schedule(index, stamp);

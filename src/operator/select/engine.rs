@@ -123,6 +123,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
                 Next::Idle => false,
             };
             if self.as_mut().wait(is_blocked, cx).is_pending() {
+                outer.into_iter().for_each(|outer| self.state.sides.queue.report_oldest(outer));
                 break;
             }
         }
@@ -348,8 +349,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
     fn attend(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> bool {
         let mut is_readable = false;
         while let Some(index) = self.as_mut().project().state.sides.queue.next_unattended() {
-            let cause = self.state.sides.queue.cause(index);
-            cx.set_stamp(cause);
+            cx.set_stamp(self.state.sides.queue.cause(index));
             // An input that only waits for its turn has a consumer that is asking.
             let is_paused = self.state.sides.sides.get(index).is_some_and(|side| side.is_paused);
             let cx = cx.hinting_if(self.state.is_asked && !is_paused, Hint::BetweenItems);
@@ -359,10 +359,6 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
             is_readable |= notes.has(Note::Hot) && !queue.is_input_hot(index);
             queue.learn(index, notes);
             cx.pass_on(notes);
-            if let Some(stamp) = cx.stamp().filter(|stamp| !stamp.is_timer() && Some(*stamp) > cause) {
-                queue.hold(index, stamp);
-                is_readable = true;
-            }
             let is_at_end = match this.state.sides.sides.get_mut(index) {
                 Some(side) => &mut side.is_at_end,
                 None => this.upstream_is_at_end,

@@ -108,7 +108,7 @@ impl<U, V: Send + 'static> SelectState<U, V> {
     /// Cancels all inputs, and ends after the items that are waiting.
     pub fn end(&mut self, end: Result<()>) {
         self.stamp_output();
-        self.output.finish(end, self.stamp);
+        self.output.finish(end, self.output_stamp());
     }
 
     pub fn complete(&mut self) {
@@ -164,10 +164,10 @@ impl<U, V: Send + 'static> SelectState<U, V> {
     }
 
     /// Like `set_timer`, but in answer to the timer it counts from when that was due, so that a period does not drift.
-    /// Periods that have passed meanwhile are left out, unless hot signals may have come in them.
+    /// Without hot inputs, periods that have passed meanwhile are left out.
     pub fn restart_timer(&mut self, period: Duration) {
         let on_schedule = self.stamp.filter(Stamp::is_timer).and_then(|fired| deadline(fired.time, period));
-        match on_schedule.filter(|&next| self.sides.queue.has_hot_input() || next > Instant::now()) {
+        match on_schedule.filter(|&next| next > Instant::now()) {
             Some(next) => self.set_timer_at(Some(next)),
             None => self.set_timer(period),
         }
@@ -176,14 +176,21 @@ impl<U, V: Send + 'static> SelectState<U, V> {
     #[inline]
     pub fn begin_event(&mut self, stamp: Option<Stamp>) {
         self.earlier_items = self.output.len();
-        self.stamp = stamp;
+        self.stamp = if self.sides.queue.has_hot_input() { stamp.map(Stamp::fired) } else { stamp };
+        if self.stamp.is_some() {
+            self.latest = self.latest.max(self.stamp);
+        }
+    }
+
+    #[inline]
+    fn output_stamp(&self) -> Option<Stamp> {
+        self.stamp.and(self.latest)
     }
 
     /// Gives what the event has emitted its stamp.
     pub(super) fn stamp_output(&mut self) {
         if self.output.len() > self.earlier_items && self.output.end().is_none() {
-            self.latest = self.latest.max(self.stamp);
-            self.output.stamp_from(self.earlier_items, self.stamp.and(self.latest));
+            self.output.stamp_from(self.earlier_items, self.output_stamp());
             self.earlier_items = self.output.len();
         }
     }
@@ -195,7 +202,7 @@ impl<U, V: Send + 'static> SelectState<U, V> {
         while flow.is_continue()
             && let Some(item) = self.output.pop()
         {
-            cx.set_stamp(self.stamp);
+            cx.set_stamp(self.output_stamp());
             flow = consumer(item);
         }
         // The consumer may have polled other sources.

@@ -5,7 +5,7 @@ use super::then::Then;
 use crate::error::Result;
 use crate::operator::thread::{Local, isolate};
 use crate::plumbing::{
-    BoxSource, Boxed, Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Source, Stop,
+    BoxSource, Boxed, Cause, Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Source, Stop,
 };
 use pin_project::pin_project;
 use std::collections::VecDeque;
@@ -61,7 +61,7 @@ impl<T: Send + 'static> Publisher<T> for List<T> {
 
     fn subscribe(mut self, scope: &mut Scope<'_>) -> ListSource<T> {
         let current = Local::Fused(self.0.pop_front().unwrap_or_else(Boxed::empty).subscribe(scope));
-        ListSource { current: Some(current), rest: self.0, context: scope.context().clone() }
+        ListSource { current: Some(current), rest: self.0, context: scope.context().clone(), cause: Cause::default() }
     }
 
     fn announce(&self, scope: &mut Scope<'_>) {
@@ -75,6 +75,7 @@ pub struct ListSource<T: Send + 'static> {
     current: Option<Local<BoxSource<T>>>,
     rest: VecDeque<Boxed<T>>,
     context: Context,
+    cause: Cause,
 }
 
 impl<T: Send + 'static> ListSource<T> {
@@ -91,6 +92,7 @@ impl<T: Send + 'static> Source for ListSource<T> {
 
     #[inline]
     fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
+        ready!(self.as_mut().project().cause.poll_take(cx));
         while let Some(current) = self.as_mut().project().current.as_pin_mut() {
             match ready!(current.poll_drain(cx, consumer)) {
                 Stop::Complete => self.as_mut().go_on(),
@@ -109,10 +111,12 @@ impl<T: Send + 'static> Source for ListSource<T> {
     }
 
     fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        ready!(self.cause.poll_admit(cx));
         loop {
             let current_cx = cx.hinting_if(!self.rest.is_empty(), Hint::SeeksEnd);
             let Some(current) = self.as_mut().project().current.as_pin_mut() else { return Poll::Ready(Ok(())) };
             ready!(current.poll_progress(current_cx))?;
+            self.as_mut().project().cause.keep(cx);
             self.as_mut().go_on();
             if self.current.is_some() {
                 ready!(cx.poll_step());

@@ -3,7 +3,7 @@
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::{Local, subscribe_late};
 use crate::plumbing::{
-    Consumer, Context, Hint, Note, Operator, PollContext, Publisher, SavedScope, Scope, Shareable, Source, Stop,
+    Cause, Consumer, Context, Hint, Note, Operator, PollContext, Publisher, SavedScope, Scope, Shareable, Source, Stop,
 };
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Continue};
@@ -42,6 +42,7 @@ impl<T: Send + 'static, R: Policy, M: FnOnce(&Context) -> R + Shareable> Operato
             items: 0,
             first_failure: None,
             has_resubscribed: false,
+            cause: Cause::default(),
             end: None,
         }
     }
@@ -59,6 +60,7 @@ pub struct ResubscribeSource<S: Source, R> {
     items: u64,
     first_failure: Option<Error>,
     has_resubscribed: bool,
+    cause: Cause,
     end: Option<Result<()>>,
 }
 
@@ -109,6 +111,7 @@ impl<S: Source, R: Policy> Source for ResubscribeSource<S, R> {
 
     #[inline]
     fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<S::Item>) -> Poll<Stop> {
+        ready!(self.as_mut().project().cause.poll_take(cx));
         loop {
             let this = self.as_mut().project();
             if let Some(attempt) = this.attempt.as_pin_mut() {
@@ -129,6 +132,7 @@ impl<S: Source, R: Policy> Source for ResubscribeSource<S, R> {
     }
 
     fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        ready!(self.cause.poll_admit(cx));
         loop {
             let this = self.as_mut().project();
             if *this.has_resubscribed {
@@ -137,6 +141,7 @@ impl<S: Source, R: Policy> Source for ResubscribeSource<S, R> {
             if let Some(attempt) = this.attempt.as_pin_mut() {
                 this.policy.poll_progress(cx);
                 let end = ready!(attempt.poll_progress(cx.hinting(Hint::SeeksEnd)));
+                this.cause.keep(cx);
                 self.as_mut().end_attempt(end);
             }
             if let Some(end) = ready!(self.as_mut().poll_attempt(cx)) {

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::operator::thread::{isolate, subscribe_late};
-use crate::plumbing::{BoxSource, Boxed, Consumer, Hint, Operator, PollContext, Publisher, Scope, Source, Stop};
+use crate::plumbing::{BoxSource, Boxed, Cause, Consumer, Hint, Operator, PollContext, Publisher, Scope, Source, Stop};
 use std::pin::Pin;
 use std::task::{Poll, ready};
 
@@ -27,7 +27,12 @@ impl<T: Send + 'static> Operator<T> for StartWith<T> {
         let saved = scope.save();
         let subscribe = move || subscribe_late(upstream, &saved).into_boxed();
         let current = isolate(self.first, scope.context(), 0).into_boxed();
-        StartWithSource { current, upstream: Some(Box::new(subscribe)), is_delay: self.is_delay }
+        StartWithSource {
+            current,
+            upstream: Some(Box::new(subscribe)),
+            is_delay: self.is_delay,
+            cause: Cause::default(),
+        }
     }
 }
 
@@ -35,6 +40,7 @@ pub struct StartWithSource<T> {
     current: BoxSource<T>,
     upstream: Option<Box<dyn FnOnce() -> BoxSource<T> + Send>>,
     is_delay: bool,
+    cause: Cause,
 }
 
 impl<T: Send + 'static> StartWithSource<T> {
@@ -51,6 +57,7 @@ impl<T: Send + 'static> Source for StartWithSource<T> {
     type Item = T;
 
     fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
+        ready!(self.cause.poll_take(cx));
         while !cx.is_interrupted() {
             match ready!(Pin::new(&mut self.current).poll_drain(cx, consumer)) {
                 Stop::Complete if self.go_on() => {}
@@ -65,6 +72,7 @@ impl<T: Send + 'static> Source for StartWithSource<T> {
     }
 
     fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        ready!(self.cause.poll_admit(cx));
         while !cx.is_interrupted() {
             let is_first = self.upstream.is_some();
             let end = if is_first && self.is_delay {
@@ -76,6 +84,7 @@ impl<T: Send + 'static> Source for StartWithSource<T> {
             } else {
                 ready!(Pin::new(&mut self.current).poll_progress(cx.hinting_if(is_first, Hint::SeeksEnd)))
             };
+            self.cause.keep(cx);
             if end.is_err() || !self.go_on() {
                 return Poll::Ready(end);
             }

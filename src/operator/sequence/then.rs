@@ -2,7 +2,9 @@
 
 use crate::error::Result;
 use crate::operator::thread::{Local, isolate};
-use crate::plumbing::{Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Shareable, Source, Stop};
+use crate::plumbing::{
+    Cause, Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Shareable, Source, Stop,
+};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
@@ -43,8 +45,8 @@ pub enum ThenSource<S, F, M, N: Source> {
         continuation: Option<(F, Context)>,
         memory: M,
     },
-    Ended(Result<()>),
-    Second(#[pin] Local<N>),
+    Ended(Result<()>, Cause),
+    Second(#[pin] Local<N>, Cause),
 }
 
 impl<S: Source, M: Default + Send + 'static, N: Source, F> Source for ThenSource<S, F, M, N>
@@ -64,8 +66,11 @@ where
             self.as_mut().go_on(end);
         }
         match self.project() {
-            Phase::Second(source) => source.poll_drain(cx, consumer),
-            Phase::Ended(end) => Poll::Ready(std::mem::replace(end, Ok(())).into()),
+            Phase::Second(source, cause) => {
+                ready!(cause.poll_take(cx));
+                source.poll_drain(cx, consumer)
+            }
+            Phase::Ended(end, cause) => cause.poll_take(cx).map(|()| std::mem::replace(end, Ok(())).into()),
             Phase::First { .. } => unreachable!("the first source has ended"),
         }
     }
@@ -74,10 +79,16 @@ where
         if let Phase::First { source, .. } = self.as_mut().project() {
             let end = ready!(source.poll_progress(cx.hinting(Hint::SeeksEnd)));
             self.as_mut().go_on(end);
+            if let Phase::Second(_, cause) | Phase::Ended(_, cause) = self.as_mut().project() {
+                cause.keep(cx);
+            }
         }
         match self.project() {
-            Phase::Second(source) => source.poll_progress(cx),
-            Phase::Ended(end) => Poll::Ready(end.clone()),
+            Phase::Second(source, cause) => {
+                ready!(cause.poll_admit(cx));
+                source.poll_progress(cx)
+            }
+            Phase::Ended(end, cause) => cause.poll_admit(cx).map(|()| end.clone()),
             Phase::First { .. } => unreachable!("the first source has ended"),
         }
     }
@@ -92,10 +103,10 @@ where
         let Phase::First { continuation, memory, .. } = self.as_mut().project() else { return };
         let (continuation, context) = continuation.take().expect("the first source ends once");
         let memory = std::mem::take(memory);
-        self.set(Self::Ended(Ok(())));
+        self.set(Self::Ended(Ok(()), Cause::default()));
         match continuation.choose(end, memory) {
-            Continue(next) => self.set(Self::Second(isolate(next, &context, 0))),
-            Break(end) => self.set(Self::Ended(end)),
+            Continue(next) => self.set(Self::Second(isolate(next, &context, 0), Cause::default())),
+            Break(end) => self.set(Self::Ended(end, Cause::default())),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! The engine for rules that may end the stream early, or act on its end.
 
 use crate::error::{Error, Result};
-use crate::plumbing::{Consumer, Context, Operator, PollContext, Publisher, Scope, Shareable, Signal, Source, Stop};
+use crate::plumbing::{
+    Cause, Consumer, Context, Operator, PollContext, Publisher, Scope, Shareable, Signal, Source, Stop,
+};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -79,7 +81,7 @@ where
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let (next, rule) = (self.0)(scope.context());
         let upstream = if matches!(next, Some(Flow::End(_))) { None } else { Some(upstream.subscribe(scope)) };
-        Gate { upstream, rule, next, ending: Ok(()) }
+        Gate { upstream, rule, next, ending: Ok(()), cause: Cause::default() }
     }
 }
 
@@ -92,6 +94,7 @@ struct Gate<S, R, U> {
     next: Option<Flow<U>>,
     /// How the upstream ended.
     ending: Result<()>,
+    cause: Cause,
 }
 
 impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send + 'static> Source for Gate<S, R, U> {
@@ -100,6 +103,7 @@ impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send +
     #[inline]
     fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<U>) -> Poll<Stop> {
         let mut this = self.project();
+        ready!(this.cause.poll_take(cx));
         loop {
             let item = match (this.next.take(), this.upstream.as_mut().as_pin_mut()) {
                 (Some(Flow::Emit(item)), _) => item,
@@ -139,6 +143,7 @@ impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send +
     #[inline]
     fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
         let mut this = self.project();
+        ready!(this.cause.poll_admit(cx));
         if let Some(upstream) = this.upstream.as_mut().as_pin_mut() {
             let end = ready!(upstream.poll_progress(cx));
             // An opening answer comes before the end.
@@ -146,6 +151,7 @@ impl<U: Send + 'static, S: Source, R: FnMut(Signal<S::Item>) -> Flow<U> + Send +
                 return Poll::Pending;
             }
             *this.ending = end;
+            this.cause.keep(cx);
             this.upstream.set(None);
         }
         match this.next.get_or_insert_with(|| (this.rule)(Signal::of_end(this.ending.clone()))) {

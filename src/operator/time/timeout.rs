@@ -10,7 +10,7 @@ use crate::scheduler::Substitutes;
 use pin_project::pin_project;
 use std::ops::ControlFlow::Break;
 use std::pin::Pin;
-use std::task::Poll;
+use std::task::{Poll, ready};
 use std::time::Duration;
 use tokio::time::Instant;
 
@@ -68,16 +68,16 @@ impl<T: Send + 'static> Source for TimeoutSource<T> {
     #[inline]
     fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let this = self.project();
-        let (limit, mut is_late) = (this.timeout.limit, false);
+        let (limit, mut missed) = (this.timeout.limit, None);
         let gap_due = |last_sent: &Option<Stamp>| last_sent.and_then(|last| deadline(last.time, limit));
         if this.last_sent.is_some() {
             cx.set_stamp(*this.last_sent);
         }
         let mut is_in_time = |due: &mut Option<Instant>, last_sent: &mut Option<Stamp>| {
             let sent = cx.stamp().filter(|stamp| stamp.origin == Origin::Sent);
-            is_late = sent.is_some_and(|sent| due.or(gap_due(last_sent)).is_some_and(|due| sent.time >= due));
+            missed = due.or(gap_due(last_sent)).filter(|&due| sent.is_some_and(|sent| sent.time >= due));
             (*due, *last_sent) = (None, sent);
-            !is_late
+            missed.is_none()
         };
         let polled = Pin::new(&mut *this.upstream).poll_drain(cx, &mut |item| {
             if !is_in_time(this.due, this.last_sent) {
@@ -94,13 +94,24 @@ impl<T: Send + 'static> Source for TimeoutSource<T> {
                 // The upstream has cleared the stamp if it is busy with work that it could not begin sooner.
                 let last_sent = this.last_sent.take().filter(|_| cx.stamp().is_some());
                 *this.due = this.due.or(gap_due(&last_sent)).or_else(|| deadline(Instant::now(), limit));
-                return this.timer.poll_signal(*this.due, cx).map(|_| Stop::Failed(this.timeout.expired()));
+                // After a yield, hot signals from before the deadline may still be unread.
+                let is_before_due = |stamp: Stamp| stamp.origin == Origin::Sent && Some(stamp.time) < *this.due;
+                if cx.has_yielded() && cx.stamp().is_some_and(is_before_due) {
+                    return Poll::Pending;
+                }
+                ready!(this.timer.poll_signal(*this.due, cx));
+                missed = *this.due;
             }
         }
-        if is_late { Poll::Ready(Stop::Failed(this.timeout.expired())) } else { polled }
+        let Some(missed) = missed else { return polled };
+        cx.set_stamp(Some(Stamp::timer(missed).fired()));
+        Poll::Ready(Stop::Failed(this.timeout.expired()))
     }
 
     fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
-        Pin::new(self.project().upstream).poll_progress(cx)
+        let this = self.project();
+        let polled = Pin::new(this.upstream).poll_progress(cx);
+        // An end that may have come too late is for `poll_drain` to judge.
+        if this.last_sent.is_some() || this.due.is_some() { Poll::Pending } else { polled }
     }
 }
