@@ -217,7 +217,7 @@ impl<T: Send + 'static> Source for GroupReader<T> {
         this.follow_hints(cx);
         loop {
             if !this.taken.has_signal() || this.known_state != ReaderState::Reading {
-                ready!(cx.poll_step());
+                ready!(cx.poll_hot_step());
                 ready!(this.poll_take(cx));
                 cx.spend(this.taken.len());
             }

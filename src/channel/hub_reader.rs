@@ -211,7 +211,7 @@ impl<T: Send + 'static> Source for HubReader<T> {
     fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         self.follow_hints(cx);
         let polled = loop {
-            if cx.poll_step().is_pending() {
+            if cx.poll_hot_step().is_pending() {
                 break Poll::Pending;
             }
             if !self.taken.has_signal() && self.poll_take(cx).is_pending() {

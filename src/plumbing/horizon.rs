@@ -7,6 +7,7 @@
 use super::Stamp;
 use crate::sync::{AtomicBool, Ordering::Acquire};
 use std::cell::Cell;
+use tokio::time::Instant;
 
 /// Which stamps may pass.
 #[derive(Clone, Copy)]
@@ -34,12 +35,19 @@ pub enum Note {
     GroupWaits = 16,
     /// Its items are windows or groups of a stream that has failed.
     GroupsFail = 32,
+    /// It may have a hot signal that it cannot give just now, and will wake its poller for that.
+    Delayed = 64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Notes(u8);
 
 impl Notes {
+    #[inline]
+    pub(super) fn without(self, note: Note) -> Self {
+        Self(self.0 & !(note as u8))
+    }
+
     #[inline]
     pub fn has(self, note: Note) -> bool {
         self.0 & note as u8 != 0
@@ -99,9 +107,9 @@ impl<'a> Horizon<'a> {
     #[inline]
     pub(super) fn note(&self, note: Note) {
         self.notes.set(Notes(self.notes.get().0 | note as u8));
-        // An operator further on must begin to keep order before the first such signal reaches it.
-        let mut outer = self.outer.filter(|_| matches!(note, Note::Hot));
-        while let Some(horizon) = outer.filter(|horizon| !horizon.keeps_order()) {
+        // An operator further on must know of these before any signal reaches it.
+        let mut outer = self.outer.filter(|_| matches!(note, Note::Hot | Note::Delayed));
+        while let Some(horizon) = outer.filter(|horizon| !horizon.notes().has(note)) {
             horizon.add_notes(Notes(note as u8));
             outer = horizon.outer;
         }
@@ -115,6 +123,14 @@ impl<'a> Horizon<'a> {
     #[inline]
     pub fn notes(&self) -> Notes {
         self.notes.get()
+    }
+
+    /// The notes, for a horizon that holds nothing back itself.
+    pub(super) fn gathered_notes(&self) -> Notes {
+        if self.report.get().is_some_and(|stamp| !stamp.is_timer() || stamp.time <= Instant::now()) {
+            self.note(Note::Delayed);
+        }
+        self.notes()
     }
 
     /// Whether nothing has been reported or noted.

@@ -135,6 +135,16 @@ impl<'a> PollContext<'a> {
         }
     }
 
+    /// The same for a hot source, whose waiting signals no later one may overtake because of the yield.
+    #[inline]
+    pub fn poll_hot_step(self) -> Poll<()> {
+        let polled = self.poll_step();
+        if polled.is_pending() {
+            self.note(Note::Delayed);
+        }
+        polled
+    }
+
     /// Gives up the thread, and asks for another turn.
     #[inline]
     pub fn yield_now<T>(self) -> Poll<T> {
@@ -241,10 +251,11 @@ impl PollContext<'_> {
         }
     }
 
+    /// A delay concerns only the poller that has met it.
     #[inline]
     pub fn pass_on(self, notes: Notes) {
         if let Some(horizon) = self.horizon {
-            horizon.add_notes(notes);
+            horizon.add_notes(notes.without(Note::Delayed));
         }
     }
 }
@@ -319,7 +330,7 @@ impl<'a> PollContext<'a> {
     /// Calls `poll`, which is a `poll_progress`, outside any horizon, and gives the notes that come of it.
     pub fn gather_notes<R>(self, poll: impl FnOnce(PollContext<'_>) -> R) -> (R, Notes) {
         let horizon = Horizon::open();
-        (poll(self.within(&horizon)), horizon.notes())
+        (poll(self.within(&horizon)), horizon.gathered_notes())
     }
 
     /// The notes of a whole input, which `poll_progress` is called on for no other reason.

@@ -35,6 +35,7 @@ impl<T: Send + 'static, U: Send + 'static, Q: Publisher<U>> Operator<T> for ZipW
                     has_waited: false,
                     latest: None,
                     held_back: None,
+                    is_delayed: false,
                 }
             },
         )
@@ -52,6 +53,8 @@ pub struct Zip<A: Source, B: Source> {
     latest: Option<Stamp>,
     /// The oldest signal that an input has reported and not given yet. Nothing later may pass.
     held_back: Option<Stamp>,
+    /// Whether an input has yielded before it could say that, so that an end must wait.
+    is_delayed: bool,
 }
 
 type Pair<A, B> = (<A as Source>::Item, <B as Source>::Item);
@@ -76,6 +79,7 @@ impl<A: Source, B: Source> Zip<A, B> {
 
     fn poll_end(&self, cx: PollContext<'_>) -> Poll<Result<()>> {
         match self.end() {
+            Some((Some(_), _)) if self.is_delayed => Poll::Pending,
             Some((stamp, end)) if self.admit(stamp.max(self.latest), cx) => Poll::Ready(end),
             _ => Poll::Pending,
         }
@@ -121,7 +125,7 @@ impl<A: Source, B: Source> Zip<A, B> {
             this.left.read_ahead(false, cx);
         }
         let (report, notes) = horizon.take();
-        *this.held_back = report;
+        (*this.held_back, *this.is_delayed) = (report, notes.has(Note::Delayed));
         outer.pass_on(notes);
         if let Some(stamp) = report {
             outer.report(stamp);

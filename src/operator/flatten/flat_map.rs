@@ -182,8 +182,9 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                     }
                 }
                 None if inners.queue.is_ordered() && !inners.has_started_ahead => {
-                    inners.learn(MAIN, horizon.take().1);
-                    inners.queue.has_more(MAIN, cx.stamp(), 1);
+                    let notes = horizon.take().1;
+                    inners.learn(MAIN, notes);
+                    inners.queue.has_more(MAIN, cx.stamp(), 1, notes);
                     let cause = inners.in_order(inners.queue.cause(MAIN));
                     inners.queue.push_first(index, cause);
                     return None;
@@ -197,7 +198,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         let (report, notes) = horizon.take();
         let has_yielded = polled.is_pending() && (cx.has_yielded() || !has_budget_remaining());
         match has_yielded {
-            true => inners.queue.has_more(MAIN, cx.stamp(), 1),
+            true => inners.queue.has_more(MAIN, cx.stamp(), 1, notes),
             false => inners.queue.waits(MAIN, report),
         }
         self.after_upstream(polled, notes, cx.stamp());
@@ -414,6 +415,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         cx.set_stamp(stamp);
         match state.inners.queue.own.or(state.inners.failed_at) {
             _ if state.inners.failure.is_none() => state.poll_completion(cx),
+            _ if cx.has_yielded() => Poll::Pending,
             failed_at if state.inners.has_items() || failed_at.is_some_and(|stamp| !cx.admit(stamp)) => Poll::Pending,
             _ => state.poll_failure(cx),
         }

@@ -44,6 +44,7 @@ pub struct Slot<I: Source> {
     pub waker: Waker,
     ahead: SignalQueue<I::Item>,
     has_waited: bool,
+    is_delayed: bool,
 }
 
 /// Why the inners cannot be polled further just now.
@@ -86,7 +87,13 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     #[cold]
     fn grow(&mut self, wakes: &WakeQueue) -> usize {
         let (index, child) = (self.slots.len(), Box::pin(Child::vacant()));
-        self.slots.push(Slot { child, waker: wakes.waker(index), ahead: SignalQueue::default(), has_waited: false });
+        self.slots.push(Slot {
+            child,
+            waker: wakes.waker(index),
+            ahead: SignalQueue::default(),
+            has_waited: false,
+            is_delayed: false,
+        });
         self.free.push(index);
         index
     }
@@ -266,7 +273,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
                 return None;
             }
         };
-        self.queue.has_more(index, cx.stamp(), steps);
+        self.queue.has_more(index, cx.stamp(), steps, notes);
         Some(halt)
     }
 
@@ -350,7 +357,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     /// yet is read only if it is hot.
     pub fn read_ahead(&mut self, index: usize, is_demanded: bool, cx: PollContext<'_>) {
         let (is_head, is_current) = (self.is_head(index), self.queue.current() == Some(index));
-        let Slot { child, waker, ahead, has_waited } = &mut self.slots[index];
+        let Slot { child, waker, ahead, has_waited, is_delayed } = &mut self.slots[index];
         if child.is_vacant() {
             return;
         }
@@ -379,6 +386,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             let polled = child.as_mut().poll_progress(cx.hinting_if(!is_head, Hint::WaitsForOther));
             if let Poll::Ready(end) = polled { Some(end) } else { None }
         });
+        *is_delayed = end.is_none() && notes.has(Note::Delayed);
         let (has_more, stamp) = (ahead.len() > before, end.as_ref().and_then(|_| stamp_of(cx)));
         let stamp = stamp.max(ahead.back_stamp().filter(|_| !ahead.is_empty()));
         self.queue.set_cause(index, cause);
@@ -426,11 +434,12 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
 
     /// Whether an item may still come out before the failure.
     pub fn has_items(&self) -> bool {
+        let has_item = |slot: &Slot<I>| !slot.ahead.is_empty() || slot.is_delayed && !slot.child.is_vacant();
         if !ORDERED {
-            return self.slots.iter().any(|slot| !slot.ahead.is_empty());
+            return self.slots.iter().any(has_item);
         }
-        let mut queues = self.order.iter().map(|&index| &self.slots[index].ahead);
-        queues.find(|ahead| !ahead.is_empty() || ahead.end().is_none()).is_some_and(|ahead| !ahead.is_empty())
+        let mut slots = self.order.iter().map(|&index| &self.slots[index]);
+        slots.find(|slot| has_item(slot) || slot.ahead.end().is_none()).is_some_and(has_item)
     }
 
     pub fn is_full(&self, index: usize) -> bool {

@@ -273,7 +273,7 @@ impl<T: Send + 'static> Source for Member<T> {
         if !cx.has_hint(Hint::BetweenItems) {
             pump.run_in_background();
         }
-        if pump.has_work() {
+        if pump.may_be_endless() {
             cx.note(Note::Unbounded);
         }
         Pin::new(reader).poll_progress(cx)

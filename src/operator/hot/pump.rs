@@ -41,6 +41,8 @@ struct State<T> {
     is_connected: bool,
     is_closed: bool,
     is_woken: bool,
+    /// Whether the upstream has a signal that it could not give yet. Subscribers must not take that for none.
+    is_delayed: bool,
     /// Since when the upstream has been known to have a hot source, which is earlier than any signal still on its way.
     hot_since: Option<Instant>,
     needs_stamps: bool,
@@ -68,13 +70,14 @@ struct Upstream<T> {
 
 impl<T: Send + 'static> Pump<T> {
     pub fn new(hub: Arc<Hub<T>>) -> Arc<Self> {
-        let (is_connected, is_closed, is_woken, hot_since, needs_stamps, is_placed) = Default::default();
+        let (is_connected, is_closed, is_woken, is_delayed, hot_since, needs_stamps, is_placed) = Default::default();
         let (upstream, unstarted, task, task_waker, task_was_turned_away, waiting) = Default::default();
         let state = State {
             upstream,
             is_connected,
             is_closed,
             is_woken,
+            is_delayed,
             hot_since,
             needs_stamps,
             is_placed,
@@ -148,14 +151,24 @@ impl<T: Send + 'static> Pump<T> {
         self.has_work.load(SeqCst)
     }
 
+    /// Whether a subscriber might never be done reading the upstream.
+    pub fn may_be_endless(&self) -> bool {
+        self.has_work() && self.state.lock().hot_since.is_none()
+    }
+
     /// Reads one item for a subscriber that has none, and tells whether it has polled the upstream. `Pending` if the
     /// subscriber is to wait for another thread's poll, or to yield.
     pub fn run_for_subscriber(self: &Arc<Self>, cx: PollContext<'_>) -> Poll<bool> {
         if !self.has_work() {
             return Poll::Ready(false);
         }
-        ready!(cx.poll_step());
         let mut state = self.state.lock();
+        if cx.budget() == 0 {
+            let is_hot = state.hot_since.is_some();
+            drop(state);
+            return if is_hot { cx.poll_hot_step() } else { cx.poll_step() }.map(|()| false);
+        }
+        cx.spend(1);
         if state.is_placed {
             self.has_work.store(false, SeqCst);
             let unstarted = state.unstarted.take();
@@ -163,7 +176,7 @@ impl<T: Send + 'static> Pump<T> {
             drop(unstarted.map(Unstarted::start));
             return Poll::Ready(false);
         }
-        if state.upstream.is_none() && !state.is_closed {
+        if (state.upstream.is_none() || state.is_delayed && !state.is_woken) && !state.is_closed {
             state.waiting.push(cx.waker().clone());
             if let Some(since) = state.hot_since {
                 cx.report(Stamp::timer(since));
@@ -220,10 +233,11 @@ impl<T: Send + 'static> Pump<T> {
         }
         state.upstream = Some(upstream);
         state.is_woken |= polled.is_ready();
+        state.is_delayed = notes.has(Note::Delayed);
         if notes.has(Note::Hot) && !state.is_placed {
             state.hot_since.get_or_insert_with(Instant::now);
         }
-        self.has_work.store(state.is_woken && !state.is_placed, SeqCst);
+        self.has_work.store((state.is_woken || state.is_delayed) && !state.is_placed, SeqCst);
         // A subscriber goes on with an upstream that has not had to wait, and the task with one that has.
         let is_waiting = polled.is_pending() && !cx.has_yielded();
         let is_for_task = is_task || is_waiting || state.task_was_turned_away;

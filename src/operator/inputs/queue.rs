@@ -66,6 +66,8 @@ struct Current {
     /// Its steps when it was first due to give way. It has one more poll, to show that its next signal is a stamped one.
     warned_at: Option<usize>,
     last_stamp: Option<Stamp>,
+    /// Whether it has yielded before a hot signal, which may be the oldest of all.
+    is_delayed: bool,
     notes: Option<Notes>,
 }
 
@@ -375,7 +377,7 @@ impl InputQueue {
     /// has something of its own to do once no input is ready.
     #[inline]
     pub fn contested(&self, engine_waits: bool) -> Option<usize> {
-        let current = self.current.as_ref().filter(|current| current.steps > 0)?;
+        let current = self.current.as_ref().filter(|current| current.steps > 0 && !current.is_delayed)?;
         let has_rival = || engine_waits || self.has_unpolled() || self.has_due(current.lag);
         (self.cause(current.index).is_none() && has_rival()).then_some(current.index)
     }
@@ -436,8 +438,9 @@ impl InputQueue {
     pub fn begin(&mut self, index: usize, granted: Option<Stamp>) {
         let waited = granted.filter(|stamp| stamp.origin == Origin::Made && !stamp.is_timer());
         let lag = waited.filter(|_| self.deadline().is_some()).map_or(Duration::ZERO, |stamp| stamp.time.elapsed());
-        let (steps, is_interrupted, warned_at, last_stamp, notes) = Default::default();
-        self.current = Some(Current { index, steps, granted, lag, is_interrupted, warned_at, last_stamp, notes });
+        let (steps, is_interrupted, warned_at, last_stamp, is_delayed, notes) = Default::default();
+        self.current =
+            Some(Current { index, steps, granted, lag, is_interrupted, warned_at, last_stamp, is_delayed, notes });
     }
 
     /// Makes the next input the current one. A stamped signal must also be admitted by `outer`.
@@ -509,7 +512,7 @@ impl InputQueue {
 
     /// After a poll that was paused or has yielded. `stamp` is that of its last item.
     #[inline]
-    pub fn has_more(&mut self, index: usize, stamp: Option<Stamp>, steps: usize) {
+    pub fn has_more(&mut self, index: usize, stamp: Option<Stamp>, steps: usize, notes: Notes) {
         if self.turn_of(index).is_none() {
             self.begin(index, None);
         }
@@ -518,7 +521,7 @@ impl InputQueue {
         if let Some(turn) = self.turn_of(index) {
             turn.steps += steps.max(1);
             turn.warned_at.take_if(|_| stamp.is_some() && stamp != turn.last_stamp);
-            turn.last_stamp = stamp;
+            (turn.last_stamp, turn.is_delayed) = (stamp, notes.has(Note::Delayed));
         }
         self.set_cause(index, stamp);
     }

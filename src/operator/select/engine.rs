@@ -248,7 +248,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
             queue.begin(MAIN, queue.granted());
         }
         horizon.limit.set(queue.limit());
-        let is_solo = *this.is_inline && index == MAIN && state.is_asked;
+        let is_solo = *this.is_inline && index == MAIN && state.is_asked && wakers.is_none();
         let cx = if is_solo { outer } else { queue.context(outer, &horizon) };
         let cx = cx.with_waker(wakers.map_or(outer.waker(), |wakers| wakers.of(index)));
         if !is_solo {
@@ -283,14 +283,14 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
                 self.on_end(index, end, stamp);
                 return Continue(());
             }
-            Poll::Pending if !cx.has_yielded() && has_budget_remaining() => {
+            Poll::Pending if !cx.has_yielded() && !notes.has(Note::Delayed) && has_budget_remaining() => {
                 queue.learn(index, notes);
                 queue.waits(index, report);
                 state.upstream_has_waited |= index == MAIN && report.is_none_or(|stamp| stamp.is_timer());
             }
             polled => {
                 queue.learn(index, notes);
-                queue.has_more(index, cx.stamp(), steps);
+                queue.has_more(index, cx.stamp(), steps, notes);
                 if polled.is_pending() {
                     let _ = outer.yield_now::<()>();
                 }
@@ -376,7 +376,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
                 return Poll::Ready(());
             }
         }
-        if self.as_mut().attend(cx) {
+        if cx.keeping_stamp(|| self.as_mut().attend(cx)) {
             return Poll::Ready(());
         }
         let this = self.project();
