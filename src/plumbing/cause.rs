@@ -1,17 +1,22 @@
-//! The memory of a hot end that an operator has passed without demand.
+//! The memory of a hot signal that an operator has passed without demand.
 
 use super::{PollContext, Stamp};
 use std::task::Poll;
 
-/// What follows from such an end must come out in its place, with its stamp. Boxed, since it is rare.
+/// What follows from such a signal must come out in its place, with its stamp. Boxed, since it is rare.
 #[derive(Default)]
 pub struct Cause(Option<Box<Stamp>>);
 
 impl Cause {
+    #[inline]
+    pub fn of(stamp: Option<Stamp>) -> Self {
+        Self(stamp.filter(|stamp| !stamp.is_timer()).map(Box::new))
+    }
+
     /// Keeps the stamp of the end that `poll_progress` has just given.
     #[inline]
     pub fn keep(&mut self, cx: PollContext<'_>) {
-        self.0 = cx.stamp().filter(|stamp| !stamp.is_timer()).map(Box::new);
+        *self = Self::of(cx.stamp());
     }
 
     /// Ready if what follows may pass, which then has the stamp. For the start of `poll_progress`.

@@ -329,8 +329,17 @@ impl<'a> PollContext<'a> {
 
     /// Calls `poll`, which is a `poll_progress`, outside any horizon, and gives the notes that come of it.
     pub fn gather_notes<R>(self, poll: impl FnOnce(PollContext<'_>) -> R) -> (R, Notes) {
+        let (polled, _, notes) = self.gather(poll);
+        (polled, notes)
+    }
+
+    /// The same, with the oldest stamp that was reported.
+    #[inline]
+    pub fn gather<R>(self, poll: impl FnOnce(PollContext<'_>) -> R) -> (R, Option<Stamp>, Notes) {
         let horizon = Horizon::open();
-        (poll(self.within(&horizon)), horizon.gathered_notes())
+        let polled = poll(self.within(&horizon));
+        let notes = horizon.gathered_notes();
+        (polled, horizon.take().0, notes)
     }
 
     /// The notes of a whole input, which `poll_progress` is called on for no other reason.

@@ -17,6 +17,7 @@ mod hot;
 mod kit;
 mod laws;
 mod outliving;
+mod polling;
 mod pools;
 mod rails;
 #[cfg(feature = "testing")]

@@ -3,7 +3,7 @@
 use super::inners::{Halt, Inners};
 use super::{Mapper, PREFETCH};
 use crate::error::Result;
-use crate::operator::inputs::{MAIN, Next, WakeQueue};
+use crate::operator::inputs::{MAIN, Next, WakeQueue, is_delayed};
 use crate::operator::thread::{Child, Local};
 use crate::plumbing::{
     Consumer, Context, Hint, Horizon, Note, Notes, Operator, PollContext, Publisher, Scope, Source, Stamp, Stop,
@@ -184,12 +184,12 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                 None if inners.queue.is_ordered() && !inners.has_started_ahead => {
                     let notes = horizon.take().1;
                     inners.learn(MAIN, notes);
-                    inners.queue.has_more(MAIN, cx.stamp(), 1, notes);
+                    inners.queue.has_more(MAIN, cx.stamp(), 1, false);
                     let cause = inners.in_order(inners.queue.cause(MAIN));
                     inners.queue.push_first(index, cause);
                     return None;
                 }
-                None => inners.read_ahead(index, true, cx),
+                None => _ = inners.read_ahead(index, true, cx),
             }
             if inners.failure.is_some() {
                 return None;
@@ -198,7 +198,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         let (report, notes) = horizon.take();
         let has_yielded = polled.is_pending() && (cx.has_yielded() || !has_budget_remaining());
         match has_yielded {
-            true => inners.queue.has_more(MAIN, cx.stamp(), 1, notes),
+            true => inners.queue.has_more(MAIN, cx.stamp(), 1, is_delayed(report, notes)),
             false => inners.queue.waits(MAIN, report),
         }
         self.after_upstream(polled, notes, cx.stamp());
@@ -227,7 +227,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         if !is_busy {
             inners.queue.collect(wakes, false);
             // The upstream emits nothing itself, so it loses nothing by going last.
-            if inners.queue.cause(MAIN).is_none() && inners.queue.has_turn(MAIN) {
+            if !inners.queue.is_input_hot(MAIN) && inners.queue.cause(MAIN).is_none() && inners.queue.has_turn(MAIN) {
                 inners.queue.defer(MAIN);
             }
         }
@@ -256,7 +256,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
             }
             match this.inners.queue.next_unattended() {
                 Some(MAIN) => self.as_mut().start_inners_ahead(wakes, cx),
-                Some(index) => this.inners.read_ahead(index, *this.is_demanded, cx),
+                Some(index) => _ = this.inners.read_ahead(index, *this.is_demanded, cx),
                 None if wakes.park(outer.waker()) => return,
                 None => this.inners.queue.collect_unattended(wakes),
             }
@@ -385,6 +385,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         match halt {
             Halt::Paused => Poll::Ready(Stop::Paused),
             Halt::Yielded => {
+                state.inners.queue.note_yield(cx);
                 state.share_turns(wakes, false, cx);
                 cx.yield_now()
             }

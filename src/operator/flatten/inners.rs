@@ -2,10 +2,10 @@
 
 use super::PREFETCH;
 use crate::error::{Error, Result};
-use crate::operator::inputs::{InputQueue, MAIN, WakeQueue};
+use crate::operator::inputs::{InputQueue, MAIN, WakeQueue, is_delayed};
 use crate::operator::thread::Child;
 use crate::plumbing::{
-    Consumer, Hint, Horizon, Note, Notes, Origin, PollContext, SignalQueue, Source, Stamp, Stamper, Stop,
+    Cause, Consumer, Hint, Horizon, Note, Notes, Origin, PollContext, SignalQueue, Source, Stamp, Stamper, Stop,
 };
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
@@ -45,6 +45,8 @@ pub struct Slot<I: Source> {
     ahead: SignalQueue<I::Item>,
     has_waited: bool,
     is_delayed: bool,
+    /// The hot signal that reading ahead has stopped in the middle of.
+    cause: Cause,
 }
 
 /// Why the inners cannot be polled further just now.
@@ -93,6 +95,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             ahead: SignalQueue::default(),
             has_waited: false,
             is_delayed: false,
+            cause: Cause::default(),
         });
         self.free.push(index);
         index
@@ -184,16 +187,21 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         consumer: &mut impl Consumer<I::Item>,
     ) -> Option<Halt> {
         if !self.is_head(index) {
+            let granted = self.queue.granted();
             self.queue.withdraw(index);
-            self.read_ahead(index, true, cx);
+            // Its items wait for their turn anyway, but an error of its own would not.
+            if let Some(report) = self.read_ahead(index, true, cx).filter(|_| self.queue.is_ordered()) {
+                self.queue.schedule_report(index, report, granted);
+            }
             return None;
         }
         loop {
-            let (Slot { child, waker, ahead, .. }, budget) = (&mut self.slots[index], cx.budget());
+            let (Slot { child, waker, ahead, cause, .. }, budget) = (&mut self.slots[index], cx.budget());
             let polled = match ahead.has_signal() {
                 true => drain_ahead(ahead, cx, consumer),
                 false => None,
             };
+            let polled = polled.or_else(|| cause.poll_take(cx).is_pending().then_some(Poll::Pending));
             let Some(polled) = polled.or_else(|| child.as_mut().drain(cx.with_waker(waker), consumer)) else {
                 self.queue.forget(index);
                 return None;
@@ -273,7 +281,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
                 return None;
             }
         };
-        self.queue.has_more(index, cx.stamp(), steps, notes);
+        self.queue.has_more(index, cx.stamp(), steps, is_delayed(report, notes));
         Some(halt)
     }
 
@@ -354,12 +362,13 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     }
 
     /// Reads an inner that may not emit just now, until it waits or [`PREFETCH`] items do. One that nobody has asked
-    /// yet is read only if it is hot.
-    pub fn read_ahead(&mut self, index: usize, is_demanded: bool, cx: PollContext<'_>) {
+    /// yet is read only if it is hot. Gives the stamp of a signal that it could not give yet.
+    pub fn read_ahead(&mut self, index: usize, is_demanded: bool, cx: PollContext<'_>) -> Option<Stamp> {
         let (is_head, is_current) = (self.is_head(index), self.queue.current() == Some(index));
-        let Slot { child, waker, ahead, has_waited, is_delayed } = &mut self.slots[index];
+        let Slot { child, waker, ahead, has_waited, is_delayed: was_delayed, cause: kept_cause } =
+            &mut self.slots[index];
         if child.is_vacant() {
-            return;
+            return None;
         }
         // Items from two wake-ups need stamps, for another inner may have been woken in between.
         let (before, was_woken) = (ahead.len(), *has_waited);
@@ -370,7 +379,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         cx.set_stamp(self.queue.cause(index));
         let mut cause = cx.stamp();
         let may_read = is_demanded || self.queue.is_input_hot(index);
-        let (end, notes) = cx.with_waker(waker).gather_notes(|cx| {
+        let (end, report, notes) = cx.with_waker(waker).gather(|cx| {
             if may_read && ahead.len() < PREFETCH {
                 let polled = child.as_mut().drain(cx, &mut until_full(ahead, cx, &stamp_of))?;
                 match polled.map(Stop::into_end) {
@@ -386,10 +395,12 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             let polled = child.as_mut().poll_progress(cx.hinting_if(!is_head, Hint::WaitsForOther));
             if let Poll::Ready(end) = polled { Some(end) } else { None }
         });
-        *is_delayed = end.is_none() && notes.has(Note::Delayed);
+        *was_delayed = end.is_none() && notes.has(Note::Delayed);
         let (has_more, stamp) = (ahead.len() > before, end.as_ref().and_then(|_| stamp_of(cx)));
         let stamp = stamp.max(ahead.back_stamp().filter(|_| !ahead.is_empty()));
         self.queue.set_cause(index, cause);
+        *kept_cause = Cause::of(cause.filter(|_| end.is_none()));
+        let report = report.filter(|_| end.is_none());
         match end {
             Some(Ok(())) if !is_head || !ahead.is_empty() => {
                 child.set(Child::vacant());
@@ -398,7 +409,8 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             Some(end) if ahead.is_empty() => {
                 self.queue.forget(index);
                 self.on_end(index, end, stamp, is_current);
-                return self.release_completed();
+                self.release_completed();
+                return None;
             }
             // The error must come after the items before it, and these may have its very stamp.
             Some(end) => self.on_end(index, end, stamp.map(|stamp| stamp.branch(0)), is_current),
@@ -418,6 +430,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         if is_head && is_new && self.queue.current() != Some(index) {
             self.queue.push(index);
         }
+        report
     }
 
     /// After the first inner has completed without the consumer, the next is the first.

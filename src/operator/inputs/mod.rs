@@ -9,7 +9,7 @@
 mod queue;
 mod wake_queue;
 
-pub use queue::{InputQueue, MAIN, Next};
+pub use queue::{InputQueue, MAIN, Next, is_delayed};
 pub use wake_queue::WakeQueue;
 
 /// How many steps a source of unknown length takes without waiting before it counts as endless, and shares its operator

@@ -31,6 +31,7 @@ pub struct InputQueue {
     /// Whether the inputs must stamp their signals, for this operator or for one downstream.
     is_hot: bool,
     has_hot_input: bool,
+    has_endless_input: bool,
     /// The stamp of an input that was granted its turn and was not ready for it. It will wake us.
     stuck_at: Option<Stamp>,
     woken: VecDeque<usize>,
@@ -69,6 +70,12 @@ struct Current {
     /// Whether it has yielded before a hot signal, which may be the oldest of all.
     is_delayed: bool,
     notes: Option<Notes>,
+}
+
+/// Whether an input that has not had to wait has stopped short of a hot signal.
+#[inline]
+pub fn is_delayed(report: Option<Stamp>, notes: Notes) -> bool {
+    notes.has(Note::Delayed) || report.is_some_and(|stamp| !stamp.is_timer())
 }
 
 pub enum Next {
@@ -225,6 +232,12 @@ impl InputQueue {
         self.unschedule(index);
         self.input(index).due = Some(stamp);
         self.due.insert((stamp, index));
+    }
+
+    /// For an input that has reported `stamp` in the turn that it was `granted`, if any.
+    pub fn schedule_report(&mut self, index: usize, stamp: Stamp, granted: Option<Stamp>) {
+        self.stuck_at = granted.filter(|granted| stamp <= *granted).map(|_| stamp);
+        self.schedule(index, stamp);
     }
 
     /// Puts an input behind all that has happened so far.
@@ -446,10 +459,9 @@ impl InputQueue {
     /// Makes the next input the current one. A stamped signal must also be admitted by `outer`.
     #[inline]
     pub fn next(&mut self, outer: Option<PollContext<'_>>) -> Next {
-        if let Some(index) = self.current() {
-            return Next::Input(index);
-        }
-        while let Some(index) = self.ready.pop_front() {
+        while self.current.is_none()
+            && let Some(index) = self.ready.pop_front()
+        {
             if self.is_tracked {
                 let input = self.input(index);
                 if input.stale_entries > 0 {
@@ -459,9 +471,12 @@ impl InputQueue {
                 input.is_ready = false;
             }
             self.begin(index, None);
-            return Next::Input(index);
         }
-        if self.is_ordered { self.next_by_stamp(outer) } else { Next::Idle }
+        match self.current() {
+            Some(index) => Next::Input(index),
+            None if self.is_ordered => self.next_by_stamp(outer),
+            None => Next::Idle,
+        }
     }
 
     fn next_by_stamp(&mut self, outer: Option<PollContext<'_>>) -> Next {
@@ -482,6 +497,14 @@ impl InputQueue {
         self.input(index).due = None;
         self.begin(index, Some(stamp));
         Next::Input(index)
+    }
+
+    /// For an engine that yields, so that no later signal overtakes those of its hot inputs meanwhile.
+    #[inline]
+    pub fn note_yield(&self, outer: PollContext<'_>) {
+        if self.has_hot_input && !self.has_endless_input {
+            outer.note(Note::Delayed);
+        }
     }
 
     /// For an engine that is about to wait. Any sooner, the report could hold back the engine's own next signals.
@@ -512,7 +535,7 @@ impl InputQueue {
 
     /// After a poll that was paused or has yielded. `stamp` is that of its last item.
     #[inline]
-    pub fn has_more(&mut self, index: usize, stamp: Option<Stamp>, steps: usize, notes: Notes) {
+    pub fn has_more(&mut self, index: usize, stamp: Option<Stamp>, steps: usize, is_delayed: bool) {
         if self.turn_of(index).is_none() {
             self.begin(index, None);
         }
@@ -521,7 +544,9 @@ impl InputQueue {
         if let Some(turn) = self.turn_of(index) {
             turn.steps += steps.max(1);
             turn.warned_at.take_if(|_| stamp.is_some() && stamp != turn.last_stamp);
-            (turn.last_stamp, turn.is_delayed) = (stamp, notes.has(Note::Delayed));
+            (turn.last_stamp, turn.is_delayed) = (stamp, is_delayed);
+            let is_endless = stamp.is_none() && !is_delayed && turn.steps >= QUANTUM;
+            self.has_endless_input |= is_endless;
         }
         self.set_cause(index, stamp);
     }
@@ -535,8 +560,7 @@ impl InputQueue {
         // Attending to an input that is waited for could take its next signal, and with it the wake-up.
         (input.cause, input.is_endless, input.is_unattended) = (None, false, false);
         if let Some(stamp) = report {
-            self.stuck_at = granted.filter(|granted| stamp <= *granted).map(|_| stamp);
-            self.schedule(index, stamp);
+            self.schedule_report(index, stamp, granted);
             if !stamp.is_timer() {
                 self.attend_later(index);
             }

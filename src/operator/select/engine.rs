@@ -4,7 +4,7 @@ use super::alarm::Alarm;
 use super::run::Run;
 use super::{Event, Handler, SelectState};
 use crate::error::Result;
-use crate::operator::inputs::{MAIN, Next, WakeQueue};
+use crate::operator::inputs::{MAIN, Next, WakeQueue, is_delayed};
 use crate::operator::thread::Local;
 use crate::operator::time::timer::Timer;
 use crate::plumbing::{Consumer, Hint, Note, Origin, PollContext, Source, Stamp, Stop};
@@ -103,6 +103,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
             let this = self.as_mut().project();
             let outer = Some(cx).filter(|_| this.state.is_asked);
             let is_blocked = match this.state.sides.queue.next(outer) {
+                Next::Input(index) if self.is_held_back(index, outer) => true,
                 Next::Input(index) => match self.reading(index, keeps_backlog) {
                     Reading::Blocked => true,
                     Reading::Skipped => {
@@ -123,7 +124,14 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
                 Next::Idle => false,
             };
             if self.as_mut().wait(is_blocked, cx).is_pending() {
-                outer.into_iter().for_each(|outer| self.state.sides.queue.report_oldest(outer));
+                if let (Some(outer), queue) = (outer, &self.state.sides.queue) {
+                    queue
+                        .current()
+                        .and_then(|index| queue.cause(index))
+                        .into_iter()
+                        .for_each(|cause| outer.report(cause));
+                    queue.report_oldest(outer);
+                }
                 break;
             }
         }
@@ -185,6 +193,13 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
             return false;
         }
         keeps_backlog && notes.has(Note::Backlog)
+    }
+
+    /// What an input makes at once of a hot signal takes that one's place, and no source checks that.
+    fn is_held_back(&self, index: usize, outer: Option<PollContext<'_>>) -> bool {
+        let queue = &self.state.sides.queue;
+        let cause = queue.cause(index).filter(|&cause| queue.oldest().is_none_or(|oldest| cause <= oldest));
+        cause.zip(outer).is_some_and(|(cause, outer)| !outer.admits(&cause))
     }
 
     fn may_read_sides(&self) -> bool {
@@ -290,7 +305,7 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
             }
             polled => {
                 queue.learn(index, notes);
-                queue.has_more(index, cx.stamp(), steps, notes);
+                queue.has_more(index, cx.stamp(), steps, is_delayed(report, notes));
                 if polled.is_pending() {
                     let _ = outer.yield_now::<()>();
                 }
@@ -508,6 +523,9 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
             }
         };
         self.leave_notes(cx);
+        if polled.is_pending() && cx.has_yielded() {
+            self.state.sides.queue.note_yield(cx);
+        }
         if polled.is_pending() && (cx.has_yielded() || self.state.waiting().has_signal()) {
             self.step_back(cx);
         }
