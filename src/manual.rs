@@ -3,6 +3,7 @@
 // The first definition of a link wins, so these replace the pages' own, which point to files.
 macro_rules! page {
     ($name:ident, $file:literal) => {
+        /// [laws]: crate::manual::laws
         /// [threads]: crate::manual::threads
         /// [hot streams]: crate::manual::hot_streams
         /// [default limits]: crate::manual::reliability#default-limits
@@ -13,6 +14,7 @@ macro_rules! page {
 
 page!(operators, "operators.md");
 page!(from_reactor, "from-reactor.md");
+page!(laws, "laws.md");
 page!(mistakes, "mistakes.md");
 page!(threads, "threads.md");
 page!(hot_streams, "hot-streams.md");

@@ -7,7 +7,7 @@ use std::time::Duration;
 /// # Backpressure
 ///
 /// Normally a slow consumer slows its source. The `on_backpressure_*` operators read their upstream at its own pace
-/// instead, even while the consumer is busy. An item that finds the consumer asking passes; they differ in what
+/// instead, even while the consumer is busy. An item passes if the consumer keeps up; they differ in what
 /// becomes of the others. The end follows the items that are waiting.
 impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// Queues items without bound.

@@ -28,6 +28,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     }
 
     /// Turns each item into a `Flux` or a `Mono`, runs up to 256 of those at once, and emits their items as they come.
+    /// After [`group_by`](Self::group_by) it runs as many as there are live keys.
     ///
     /// Inners keep running while the consumer is busy, each up to 32 items ahead. The first error cancels the rest,
     /// and follows the items that were already waiting.
@@ -76,8 +77,8 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self.lift(FlatMap::<_, false>::new(Publishers(f), positive("concurrency", concurrency)))
     }
 
-    /// Like [`flat_map_concurrent`](Self::flat_map_concurrent), but errors wait until everything has ended. Two or
-    /// more become one of kind [`Multiple`](crate::ErrorKind::Multiple).
+    /// Like [`flat_map_concurrent`](Self::flat_map_concurrent), but errors wait until everything has ended. Two or more
+    /// become one of kind [`Multiple`](crate::ErrorKind::Multiple), which keeps the first 1,000.
     ///
     /// ```text
     /// -1-2---|
@@ -225,7 +226,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     }
 
     /// Turns each item into a `Flux` or a `Mono`, and cancels the one before. It keeps reading its upstream while the
-    /// consumer is busy.
+    /// consumer is busy. What an inner had emitted before a hot item replaced it still comes out.
     ///
     /// ```text
     /// -1----2------|

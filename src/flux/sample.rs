@@ -5,8 +5,8 @@ use std::time::Duration;
 
 /// # Sampling
 impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
-    /// Every `period`, emits the latest item if there is a new one; completion emits it too. It reads its upstream
-    /// as fast as that goes, and a slow consumer gets the newest sample.
+    /// Every `period`, emits the latest item if there is a new one; completion emits it too. It reads its upstream as
+    /// fast as that goes. A slow consumer gets every sample of a hot source, and the newest of a cold one.
     ///
     /// ```text
     /// -1-2---3-4-5|

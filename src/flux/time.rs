@@ -57,9 +57,9 @@ impl Flux<u64> {
 impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// Fails with [`ErrorKind::Timeout`](crate::ErrorKind::Timeout) if the upstream keeps it waiting for `limit`.
     ///
-    /// Only time spent waiting for the upstream counts, so a slow consumer causes no timeout. A blocking call cannot
-    /// be interrupted, but behind a scheduler the error does not wait for it; there the first item is asked for at
-    /// subscription.
+    /// Only time spent waiting for the upstream counts, or the gap between two arrivals from a hot source, so a slow
+    /// consumer causes no timeout. A blocking call cannot be interrupted, but behind a scheduler the error does not
+    /// wait for it; there the first item is asked for at subscription.
     ///
     /// ```text
     /// -1--2--------3

@@ -37,7 +37,8 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         windows(self.lift(cuts), |(), window| window)
     }
 
-    /// Splits into a group for each key, emitted at its first item. A key whose group was cancelled gets a new one.
+    /// Splits into a group for each key, emitted at its first item. A key whose group was cancelled gets a new one,
+    /// which begins with the items that the old one had not read. A slow group slows the source.
     ///
     /// ```text
     /// -1-2-3-4|

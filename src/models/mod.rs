@@ -3,6 +3,7 @@
 
 mod hub;
 mod link;
+mod order;
 mod wakers;
 
 use crate::error::Result;

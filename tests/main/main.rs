@@ -23,6 +23,7 @@ mod rails;
 #[cfg(feature = "testing")]
 mod retries;
 mod schedulers;
+mod signals;
 mod stalls;
 #[allow(dead_code, reason = "other test binaries use the rest")]
 mod support;

@@ -102,7 +102,7 @@ pub fn await_value<T: Send + 'static, F: Future<Output: Send + 'static> + Send +
     try_await_value(move |value| AlwaysOk(f(value)))
 }
 
-/// The sequel of `concat_with`, which has to be named.
+/// The continuation of `concat_with`, which has to be named.
 #[derive(Clone)]
 pub struct OnComplete<B>(pub B);
 
