@@ -95,9 +95,18 @@ impl<T> GroupQueue<T> {
         };
         let queue = Arc::new(Self { state: Mutex::new(state), index, serial, traffic });
         queue.change(|state| (state.signals, state.reader) = (signals, ReaderState::Idle));
-        let (taken, is_subscribed, is_stamped, was_full, has_emitted) = Default::default();
-        let known_state = ReaderState::Idle;
-        (queue.clone(), GroupReader { queue, taken, known_state, is_subscribed, is_stamped, was_full, has_emitted })
+        let reader = GroupReader {
+            queue: queue.clone(),
+            taken: SignalQueue::default(),
+            known_state: ReaderState::Idle,
+            is_subscribed: false,
+            needs_stamps: false,
+            waives_order: false,
+            is_stamped: false,
+            was_full: false,
+            has_emitted: false,
+        };
+        (queue, reader)
     }
 
     /// Has `add` add signals, unless nobody will ever read them.
@@ -146,6 +155,8 @@ pub struct GroupReader<T> {
     taken: SignalQueue<T>,
     known_state: ReaderState,
     is_subscribed: bool,
+    needs_stamps: bool,
+    waives_order: bool,
     is_stamped: bool,
     was_full: bool,
     has_emitted: bool,
@@ -157,21 +168,18 @@ impl<T> GroupReader<T> {
     pub fn subscribe(mut self, scope: &mut Scope<'_>) -> Self {
         scope.add_hot_sources(1);
         self.is_subscribed = true;
-        self.stamp_if(scope.context().needs_stamps());
+        self.needs_stamps = scope.context().needs_stamps();
         self
     }
 
     #[inline]
-    fn stamp_if(&mut self, is_needed: bool) {
-        if is_needed && !replace(&mut self.is_stamped, true) {
+    fn follow_hints(&mut self, cx: PollContext<'_>) {
+        let needs_stamps = !self.waives_order && (self.needs_stamps || cx.has_hint(Hint::NeedsStamps));
+        if needs_stamps && !replace(&mut self.is_stamped, true) {
             self.queue.traffic.needs_stamps.store(true, Release);
         }
-    }
-
-    #[inline]
-    fn follow_hints(&mut self, cx: PollContext<'_>) {
-        self.stamp_if(cx.has_hint(Hint::NeedsStamps));
-        if self.is_stamped {
+        // The end has a stamp whenever anything else asks for them.
+        if self.is_stamped || cx.has_hint(Hint::NeedsStamps) {
             cx.note(Note::Hot);
         }
     }
@@ -245,6 +253,10 @@ impl<T: Send + 'static> Source for GroupReader<T> {
             this.look_without_asking(cx);
         }
         this.taken.poll_end(cx)
+    }
+
+    fn waive_order(&mut self) {
+        self.waives_order = true;
     }
 }
 

@@ -37,6 +37,8 @@ pub enum Note {
     GroupsFail = 32,
     /// It may have a hot signal that it cannot give just now, and will wake its poller for that.
     Delayed = 64,
+    /// Its items are windows or groups.
+    Groups = 128,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -126,6 +128,7 @@ impl<'a> Horizon<'a> {
     }
 
     /// The notes, for a horizon that holds nothing back itself.
+    #[inline]
     pub(super) fn gathered_notes(&self) -> Notes {
         if self.report.get().is_some_and(|stamp| !stamp.is_timer() || stamp.time <= Instant::now()) {
             self.note(Note::Delayed);

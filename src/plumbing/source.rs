@@ -53,6 +53,10 @@ pub trait Source: Send + Sized + 'static {
     /// with its stamp. After a `Pending` the context's stamp means nothing.
     fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>>;
 
+    /// Says, before the first poll, that nothing shows when its items come relative to those of other sources.
+    #[inline]
+    fn waive_order(&mut self) {}
+
     /// Drains one item.
     #[inline(always)]
     fn poll_next(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Option<Result<Self::Item>>> {

@@ -88,7 +88,7 @@ fn a_latest_sink_takes_every_value_of_a_burst_that_nobody_reads() {
     let state = Sinks::many().replay().latest();
     let behind = state.as_flux().blocking_iter();
     (0..5000).for_each(|value| state.try_emit_next(value).unwrap());
-    assert_eq!(state.as_flux().block_first().unwrap(), Some(4999));
+    assert_eq!(state.as_flux().block_first().unwrap(), 4999);
     drop(state);
     assert_eq!(behind.last().unwrap().unwrap(), 4999);
 }

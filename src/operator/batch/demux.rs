@@ -201,6 +201,7 @@ impl<S: Source, T: Send + 'static, R: Router<S::Item, T>> Source for Outer<S, T,
     fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<R::Group>) -> Poll<Stop> {
         let demux = self.get_mut().0.as_mut().expect("taken only on drop");
         cx.note_overlap();
+        cx.note(Note::Groups);
         if demux.stamper.is_some() {
             cx.note(Note::Hot);
         }

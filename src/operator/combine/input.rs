@@ -46,6 +46,12 @@ impl<S: Source> Input<S> {
         self.rest.as_ref().filter(|_| self.head.is_none())?.front_stamp()
     }
 
+    /// Whether it has completed, without a stamp.
+    #[inline]
+    pub fn has_completed(&self) -> bool {
+        self.source.is_none() && !self.has_queue()
+    }
+
     /// The end that this input brings to the zip: its error, even if items are left, or its completion after them.
     #[inline]
     pub fn end(&self) -> Option<(Option<Stamp>, Result<()>)> {

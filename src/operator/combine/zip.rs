@@ -147,6 +147,9 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
             let mut this = self.as_mut().project();
             let pair = if !this.left.has_queue() && !this.right.has_queue() {
                 let left = this.left.as_mut().pop().or_else(|| this.left.as_mut().read(cx));
+                if left.is_none() && this.left.has_completed() && cause.is_none() && this.latest.is_none() {
+                    return Poll::Ready(Stop::Complete);
+                }
                 if left.is_none() && this.left.end().is_some() && cx.stamp() == cause {
                     return self.poll_end(cx).map(Stop::from);
                 }

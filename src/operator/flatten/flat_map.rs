@@ -148,7 +148,8 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         let polled = 'starting: loop {
             if inners.occupied >= *concurrency {
                 inners.upstream_needs_room = true;
-                break upstream.poll_progress(upstream_cx.hinting_if(*makes_room_for_groups, Hint::MakesRoom));
+                let cx = upstream_cx.without(Hint::SeeksEnd);
+                break upstream.poll_progress(cx.hinting_if(*makes_room_for_groups, Hint::MakesRoom));
             }
             let index = inners.vacancy(wakes);
             // It may not overtake the inners that were started while the consumer was busy.

@@ -36,6 +36,7 @@ pub struct Inners<I: Source, const ORDERED: bool> {
     /// Whether the queue may hold inners that were started while the consumer was busy.
     pub has_started_ahead: bool,
     any_has_waited: bool,
+    are_groups: bool,
     upstream_stamper: Stamper,
 }
 
@@ -76,6 +77,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             are_failing_groups: false,
             has_started_ahead: false,
             any_has_waited: false,
+            are_groups: false,
             upstream_stamper: Stamper::default(),
         }
     }
@@ -172,6 +174,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
 
     #[inline]
     pub fn learn(&mut self, index: usize, notes: Notes) {
+        self.are_groups |= notes.has(Note::Groups);
         if self.queue.learn(index, notes) {
             self.on_first_hot_source();
         }
@@ -330,7 +333,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         self.queue.attend_later(MAIN);
         for (index, slot) in self.slots.iter_mut().enumerate() {
             let is_waiting = slot.has_waited && slot.ahead.len() < PREFETCH && !self.queue.has_turn(index);
-            if is_waiting && !self.queue.is_input_hot(index) && !slot.child.is_remote() {
+            if is_waiting && !self.are_groups && !self.queue.is_input_hot(index) && !slot.child.is_remote() {
                 slot.child.set(Child::vacant());
             }
         }
@@ -377,27 +380,40 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             cx.stamp().filter(|stamp| !stamp.is_timer()).or_else(|| is_stamped.then(|| Stamp::now(Origin::Read)))
         };
         cx.set_stamp(self.queue.cause(index));
-        let mut cause = cx.stamp();
+        let mut has_cause = true;
         let may_read = is_demanded || self.queue.is_input_hot(index);
         let (end, report, notes) = cx.with_waker(waker).gather(|cx| {
             if may_read && ahead.len() < PREFETCH {
                 let polled = child.as_mut().drain(cx, &mut until_full(ahead, cx, &stamp_of))?;
                 match polled.map(Stop::into_end) {
-                    Poll::Ready(None) => cause = cx.stamp(),
+                    Poll::Ready(None) => {}
                     Poll::Ready(end) => return end,
                     Poll::Pending => {
-                        cause = cx.stamp().filter(|_| cx.has_yielded());
+                        has_cause = cx.has_yielded();
                         *has_waited |= !cx.has_yielded();
                         return None;
                     }
                 }
             }
+            let stamp = cx.stamp();
             let polled = child.as_mut().poll_progress(cx.hinting_if(!is_head, Hint::WaitsForOther));
+            if polled.is_pending() {
+                cx.set_stamp(stamp);
+            }
             if let Poll::Ready(end) = polled { Some(end) } else { None }
         });
+        // The common case of an ordered `map_async` needs none of the bookkeeping below.
+        if !is_head && !self.queue.is_ordered() && notes == Notes::default() && !matches!(end, Some(Err(_))) {
+            if let Some(end) = end {
+                child.set(Child::vacant());
+                ahead.finish(end, None);
+            }
+            return None;
+        }
         *was_delayed = end.is_none() && notes.has(Note::Delayed);
         let (has_more, stamp) = (ahead.len() > before, end.as_ref().and_then(|_| stamp_of(cx)));
         let stamp = stamp.max(ahead.back_stamp().filter(|_| !ahead.is_empty()));
+        let cause = cx.stamp().filter(|_| has_cause);
         self.queue.set_cause(index, cause);
         *kept_cause = Cause::of(cause.filter(|_| end.is_none()));
         let report = report.filter(|_| end.is_none());
@@ -483,7 +499,7 @@ fn drain_ahead<T>(
 fn until_full<T>(
     ahead: &mut SignalQueue<T>,
     cx: PollContext<'_>,
-    stamp_of: &dyn Fn(PollContext<'_>) -> Option<Stamp>,
+    stamp_of: &impl Fn(PollContext<'_>) -> Option<Stamp>,
 ) -> impl Consumer<T> {
     move |item| {
         ahead.push(item, stamp_of(cx));

@@ -14,13 +14,20 @@ pub fn fold_with<T: Send + 'static, A: Send + 'static>(
     initial: impl FnOnce() -> A + Shareable,
     combine: impl FnMut(A, T) -> A + Shareable,
 ) -> impl Operator<T, Out = A> {
-    Folded { initial, combine }
+    Folded { initial, combine, has_effects: false }
+}
+
+#[inline]
+pub fn for_each<T: Send + 'static>(mut f: impl FnMut(T) + Shareable) -> impl Operator<T, Out = ()> {
+    Folded { initial: || (), combine: move |(), item| f(item), has_effects: true }
 }
 
 #[derive(Clone)]
 struct Folded<I, F> {
     initial: I,
     combine: F,
+    /// Whether it shows when each item comes, and not only the total.
+    has_effects: bool,
 }
 
 impl<T: Send + 'static, A: Send + 'static, I, F> Operator<T> for Folded<I, F>
@@ -33,7 +40,11 @@ where
 
     #[inline]
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
-        Fold { upstream: Some(upstream.subscribe(scope)), total: Some((self.initial)()), combine: self.combine }
+        let mut upstream = upstream.subscribe(scope);
+        if !self.has_effects {
+            upstream.waive_order();
+        }
+        Fold { upstream: Some(upstream), total: Some((self.initial)()), combine: self.combine }
     }
 }
 

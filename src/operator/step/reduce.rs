@@ -1,5 +1,6 @@
 //! Rules that turn a stream into one value.
 
+pub use super::fold::for_each;
 use super::{Flow, fold_with, gate, stage};
 use crate::plumbing::{Operator, Shareable, Signal};
 use crate::sync::Mutex;
@@ -75,11 +76,6 @@ pub fn collect_with<T: Send + 'static, C: Send + 'static>(
         add(&mut collection, item);
         collection
     })
-}
-
-#[inline]
-pub fn for_each<T: Send + 'static>(mut f: impl FnMut(T) + Shareable) -> impl Operator<T, Out = ()> {
-    fold_with(|| (), move |(), item| f(item))
 }
 
 pub fn collect_map<T: Send + 'static, K: Eq + Hash + Send + 'static>(

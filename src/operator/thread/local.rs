@@ -43,6 +43,13 @@ impl<S: Source> Source for Local<S> {
             Form::Boxed(source) => Pin::new(source).poll_progress(cx),
         }
     }
+
+    #[inline]
+    fn waive_order(&mut self) {
+        if let Self::Fused(source) = self {
+            source.waive_order();
+        }
+    }
 }
 
 /// Goes item by item, so that `consumer` never escapes and its state can stay in registers on the fused path beside this.

@@ -80,6 +80,12 @@ impl<T: Send + 'static> Source for TimeoutSource<T> {
             missed.is_none()
         };
         let polled = Pin::new(&mut *this.upstream).poll_drain(cx, &mut |item| {
+            if cx.stamp().is_none() && this.last_sent.is_none() {
+                *this.due = None;
+                let flow = consumer(item);
+                cx.set_stamp(None);
+                return flow;
+            }
             if !is_in_time(this.due, this.last_sent) {
                 return Break(());
             }
