@@ -142,6 +142,7 @@ impl<T> HubReader<T> {
             // An earlier subscriber may not have been told of its copy yet, so nothing may pass.
             state.woken_early.push(cx.waker().clone());
             cx.report(stamp);
+            cx.note(Note::Delayed);
             return Poll::Pending;
         }
         self.taken.clear();

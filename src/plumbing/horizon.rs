@@ -88,7 +88,8 @@ impl<'a> Horizon<'a> {
             }
         };
         is_within
-            && self.report.get().is_none_or(|held_back| *stamp <= held_back)
+            // A timeout may not fire while an older signal from its own upstream is held back.
+&& (!stamp.is_timer() || self.report.get().is_none_or(|held_back| *stamp <= held_back))
             && self.outer.is_none_or(|outer| outer.admits(stamp))
     }
 

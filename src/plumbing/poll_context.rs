@@ -306,7 +306,7 @@ impl<'a> PollContext<'a> {
         self.horizon.is_none_or(|horizon| horizon.admits(stamp))
     }
 
-    /// Holds back all signals that are later than `stamp`, until this source has been polled again.
+    /// Has the other inputs hold back all signals that are later than `stamp`, until this source has been polled again.
     #[inline]
     pub fn report(self, stamp: Stamp) {
         if let Some(horizon) = self.horizon.filter(|horizon| horizon.keeps_order()) {

@@ -112,3 +112,24 @@ fn a_live_source_after_a_snapshot_is_subscribed_to_while_the_consumer_is_busy() 
         assert_eq!(items.await.unwrap().unwrap(), [0, 1, 2, 3]);
     });
 }
+
+#[test]
+fn a_periodic_timer_does_not_hold_back_a_hot_item_for_all_the_ticks_of_a_long_pause() {
+    use futures::StreamExt;
+    type Pipeline = fn(Flux<u64>) -> Flux<bool>;
+    let pipelines: [Pipeline; 2] = [
+        |hot| hot.map(|_| true).merge_with(Flux::interval(ms(1)).map(|_| false)).boxed(),
+        |hot| hot.window_time(ms(1)).concat_map(Flux::has_elements).boxed(),
+    ];
+    for pipeline in pipelines {
+        on_virtual_time(async move {
+            let sink = Sinks::many().unicast().on_backpressure_buffer(16);
+            let mut is_hot = pipeline(sink.as_flux()).into_stream();
+            is_hot.next().await;
+            tokio::time::advance(Duration::from_secs(3600)).await;
+            sink.try_emit_next(1).unwrap();
+            let ticks = is_hot.take_while(|is_hot| std::future::ready(matches!(is_hot, Ok(false)))).count().await;
+            assert!(ticks < 2000, "{ticks} ticks came first");
+        });
+    }
+}

@@ -125,6 +125,11 @@ impl Law {
         Self { error_overtakes: true, ..self }
     }
 
+    /// An error follows the items of all lanes.
+    pub fn ending_last(self) -> Self {
+        Self { error_overtakes: false, ..self }
+    }
+
     /// A scheduler's refusal cancels a lane, whose later items go to a new one until the error has arrived.
     pub fn reopening(self) -> Self {
         Self { reopens_lanes: true, ..self }

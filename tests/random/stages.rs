@@ -212,11 +212,11 @@ families! {
         same().holding() => |up| up.buffer_until(|item| key(item.value) == 0).flat_map_iter(identity);
         sliding().holding() => |part| part.buffer_sliding(3, 2).flat_map_iter(identity);
         sliding().holding() => |part| part.window_sliding(3, 2).concat_all();
-        same().holding() => |up, n| up.window(n).concat_all();
+        same() => |up, n| up.window(n).concat_all();
         same().holding() => |up, n, on| up.window(n).publish_on(on).concat_all();
         same().holding() => |up, n, on| up.window(n).flat_map_sequential(move |window| window.subscribe_on(&on));
-        same().holding() => |up, n, wait| up.window_timeout(n, wait).concat_all();
-        same().holding() => |up, wait| up.window_time(wait).concat_all();
+        same() => |up, n, wait| up.window_timeout(n, wait).concat_all();
+        same() => |up, wait| up.window_time(wait).concat_all();
         same().holding() => |up, wait| up.buffer_boundary(Flux::interval(wait)).flat_map_iter(identity);
         any_order().skipping() => |up, wait| {
             let overlapping = up.buffer_time_sliding(wait * 2, wait).flat_map_iter(identity);
@@ -224,8 +224,8 @@ families! {
         };
         of(move |up| up.step_by(n)).holding() => |up, n| up.window(n).concat_map(Flux::next);
         of(move |up| up.take(n)).holding().completes_if(first_window(n)) => |up, n| up.window(n).take(1).concat_all();
-        grouped() => |up| up.group_by(|item| key(item.value)).merge_all();
-        grouped() => |up| up.group_by(|item| key(item.value)).concat_all();
+        grouped().ending_last() => |up| up.group_by(|item| key(item.value)).merge_all();
+        grouped().ending_last() => |up| up.group_by(|item| key(item.value)).concat_all();
         grouped().reopening() => |up, on| {
             up.group_by(|item| key(item.value)).flat_map(move |group| group.publish_on(&on))
         };
@@ -235,7 +235,7 @@ families! {
         same() => |up| Flux::just(up).flat_map(|up| up.switch_on_first(|_, all| Mono::just(all))).concat_all();
         same().holding() => |up| up.window_until(|item| key(item.value) == 0).collect_list().flat_map_many(Flux::concat);
         same().skipping() => |up, n| up.window(n).switch_on_next();
-        any_order().skipping() => |up, n| up.group_by(|item| key(item.value)).flat_map(move |group| group.take(n));
+        any_order().ending_last() => |up, n| up.group_by(|item| key(item.value)).flat_map(move |group| group.take(n));
         any_order().skipping() => |up, wait, on| {
             let windows = up.window_time_sliding(wait * 2, wait).flat_map(move |window| window.publish_on(&on));
             windows.distinct_by_key(|item| item.value)
@@ -341,8 +341,8 @@ families! {
         });
     }
     RAILS {
-        any_order() => |up, on| up.parallel_rails(3).run_on(on).sequential();
-        any_order() => |up, on| up.parallel_rails(2).map(identity).run_on(on).sequential();
+        any_order().ending_last() => |up, on| up.parallel_rails(3).run_on(on).sequential();
+        any_order().ending_last() => |up, on| up.parallel_rails(2).map(identity).run_on(on).sequential();
         any_order() => |up, on| up.parallel_rails(2).run_on(on).groups().merge_all();
         any_order() => |up, on| up.parallel_rails(2).run_on(on).groups().collect_list().flat_map_many(Flux::merge);
         same().holding() => |up, on| up.index().parallel_rails(2).run_on(on).ordered_by(|a, b| a.0.cmp(&b.0)).map(|a| a.1);

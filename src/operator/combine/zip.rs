@@ -119,14 +119,18 @@ impl<A: Source, B: Source> Zip<A, B> {
         *this.has_waited = true;
         cx.note_overlap();
         this.left.as_mut().read_ahead(!this.right.has_item(), cx);
+        let mut left = horizon.take();
         this.right.as_mut().read_ahead(!this.left.has_item(), cx);
+        let right = horizon.take();
         // Another thread may have sent to the left input, and then to the right one, since the left was read.
         if this.right.end().is_some() || this.right.has_queue() {
+            outer.pass_on(left.1);
             this.left.read_ahead(false, cx);
+            left = horizon.take();
         }
-        let (report, notes) = horizon.take();
-        (*this.held_back, *this.is_delayed) = (report, notes.has(Note::Delayed));
-        outer.pass_on(notes);
+        let report = left.0.into_iter().chain(right.0).min();
+        (*this.held_back, *this.is_delayed) = (report, left.1.has(Note::Delayed) || right.1.has(Note::Delayed));
+        [left.1, right.1].into_iter().for_each(|notes| outer.pass_on(notes));
         if let Some(stamp) = report {
             outer.report(stamp);
         }
@@ -145,6 +149,8 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
         let cause = cx.stamp();
         loop {
             let mut this = self.as_mut().project();
+            // These describe the last `read_ahead`, and the inputs are about to be read again.
+            (*this.held_back, *this.is_delayed) = (None, false);
             let pair = if !this.left.has_queue() && !this.right.has_queue() {
                 let left = this.left.as_mut().pop().or_else(|| this.left.as_mut().read(cx));
                 if left.is_none() && this.left.has_completed() && cause.is_none() && this.latest.is_none() {

@@ -200,7 +200,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         let has_yielded = polled.is_pending() && (cx.has_yielded() || !has_budget_remaining());
         match has_yielded {
             true => inners.queue.has_more(MAIN, cx.stamp(), 1, is_delayed(report, notes)),
-            false => inners.queue.waits(MAIN, report),
+            false => inners.queue.waits(MAIN, report, notes),
         }
         self.after_upstream(polled, notes, cx.stamp());
         has_yielded.then_some(Halt::Yielded)

@@ -275,7 +275,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             Poll::Pending if cx.has_yielded() || !has_budget_remaining() => Halt::Yielded,
             Poll::Pending => {
                 (self.slots[index].has_waited, self.any_has_waited) = (true, true);
-                self.queue.waits(index, report);
+                self.queue.waits(index, report, notes);
                 return None;
             }
             Poll::Ready(Some(end)) => {

@@ -180,6 +180,7 @@ impl<T: Send + 'static> Pump<T> {
             state.waiting.push(cx.waker().clone());
             if let Some(since) = state.hot_since {
                 cx.report(Stamp::timer(since));
+                cx.note(Note::Delayed);
             }
             return Poll::Pending;
         }

@@ -553,8 +553,9 @@ impl InputQueue {
 
     /// After a poll that found nothing more, or only a signal with the stamp that it has reported.
     #[inline]
-    pub fn waits(&mut self, index: usize, report: Option<Stamp>) {
-        let could_pass = !self.has_unpolled() && !self.current_has_begun();
+    pub fn waits(&mut self, index: usize, report: Option<Stamp>, notes: Notes) {
+        // Only an input that is delayed is sure to wake us. Any other is granted its report.
+        let could_pass = notes.has(Note::Delayed) && !self.has_unpolled() && !self.current_has_begun();
         let granted = self.end_turn(index).and_then(|turn| turn.granted).filter(|_| could_pass);
         let input = self.input(index);
         // Attending to an input that is waited for could take its next signal, and with it the wake-up.

@@ -298,9 +298,11 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
                 self.on_end(index, end, stamp);
                 return Continue(());
             }
-            Poll::Pending if !cx.has_yielded() && !notes.has(Note::Delayed) && has_budget_remaining() => {
+            Poll::Pending
+                if !cx.has_yielded() && (report.is_some() || !notes.has(Note::Delayed)) && has_budget_remaining() =>
+            {
                 queue.learn(index, notes);
-                queue.waits(index, report);
+                queue.waits(index, report, notes);
                 state.upstream_has_waited |= index == MAIN && report.is_none_or(|stamp| stamp.is_timer());
             }
             polled => {

@@ -3,7 +3,7 @@
 use super::sides::{SideId, Sides};
 use crate::error::Result;
 use crate::operator::thread::isolate;
-use crate::operator::time::timer::deadline;
+use crate::operator::time::timer::{can_catch_up, deadline};
 use crate::plumbing::{Consumer, Context, Flux, PollContext, Publisher, SignalQueue, Stamp};
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{self, Continue};
@@ -166,9 +166,11 @@ impl<U, V: Send + 'static> SelectState<U, V> {
     /// Like `set_timer`, but in answer to the timer it counts from when that was due, so that a period does not drift.
     /// Without hot inputs, periods that have passed meanwhile are left out.
     pub fn restart_timer(&mut self, period: Duration) {
+        let now = Instant::now();
         let on_schedule = self.stamp.filter(Stamp::is_timer).and_then(|fired| deadline(fired.time, period));
-        match on_schedule.filter(|&next| next > Instant::now()) {
+        match on_schedule.filter(|&next| next > now) {
             Some(next) => self.set_timer_at(Some(next)),
+            None if !can_catch_up(self.time(), period, now) => self.set_timer_at(deadline(now, period)),
             None => self.set_timer(period),
         }
     }

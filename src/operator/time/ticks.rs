@@ -1,6 +1,6 @@
 //! Items made by the clock.
 
-use super::timer::{Timer, deadline};
+use super::timer::{Timer, can_catch_up, deadline};
 use crate::error::Result;
 use crate::operator::nonzero;
 use crate::operator::source::publisher;
@@ -63,7 +63,8 @@ impl Source for Ticks {
             let now = ready!(this.timer.as_mut().poll_signal(*this.due, cx));
             if let (Some(due), Some(period)) = (*this.due, *this.period) {
                 // A consumer that keeps up sees no drift; a late one gets a full period, never a burst.
-                let on_schedule = deadline(due, period).filter(|&next| keeps_schedule || waited && next > now);
+                let on_schedule = deadline(due, period)
+                    .filter(|&next| keeps_schedule && can_catch_up(next, period, now) || waited && next > now);
                 *this.due = on_schedule.or_else(|| deadline(now, period));
             }
             *this.waiting = false;

@@ -18,6 +18,15 @@ pub fn deadline(from: Instant, wait: Duration) -> Option<Instant> {
     from.checked_add(wait).filter(|_| wait < FOREVER)
 }
 
+/// A periodic timer that keeps its place among hot signals makes up for at most this many periods. Otherwise a period
+/// that is shorter than the work on one tick would hold those signals back for ever.
+const MAX_LATE_PERIODS: u32 = 1024;
+
+/// Whether a periodic timer can still make up for all the ticks since `due`.
+pub fn can_catch_up(due: Instant, period: Duration, now: Instant) -> bool {
+    now.saturating_duration_since(due) <= period.saturating_mul(MAX_LATE_PERIODS)
+}
+
 #[pin_project]
 #[derive(Default)]
 pub struct Timer {
