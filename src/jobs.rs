@@ -2,9 +2,9 @@
 
 use crate::error::{Error, Result};
 use crate::operator::end::{Disposable, start_here};
-use crate::operator::thread::isolate;
-use crate::plumbing::{BoxSource, Context, Flux, Job, Mono, PollContext, Purpose, Source, Task};
-use crate::scheduler::Scheduler;
+use crate::operator::thread::{Child, Policy};
+use crate::plumbing::{BoxSource, Context, Flux, Mono, PollContext, Scope, Source};
+use crate::runtime::{Job, Purpose, Scheduler, Task};
 use crate::sync::Mutex;
 use std::ops::ControlFlow::{Break, Continue};
 use std::panic::Location;
@@ -85,7 +85,7 @@ impl Scheduler {
     #[track_caller]
     fn run_at(&self, times: Flux<u64>, purpose: Purpose, job: impl FnMut() + Send + 'static) -> Result<Disposable> {
         let (context, refusal) = (Context::new(), Arc::new(Mutex::new(None)));
-        let times = isolate(times.0, &context, 0).into_boxed();
+        let times = Child::subscribe(times.0, &mut Scope::new(&context), Policy::Inner(0)).into_boxed();
         let task = Task::new(Scheduled { times, job, refusal: Arc::downgrade(&refusal) });
         match self.executor(&context, Location::caller()) {
             Some(executor) => task.new_runner(None, purpose).into_iter().for_each(|runner| executor.spawn(runner)),

@@ -32,7 +32,7 @@ mod operator;
 mod parallel;
 mod plumbing;
 mod retry;
-mod scheduler;
+mod runtime;
 pub mod sinks;
 mod sync;
 #[cfg(feature = "testing")]
@@ -53,7 +53,7 @@ pub use operator::time::rules::Timed;
 pub use parallel::ParallelFlux;
 pub use plumbing::{Boxed, Context, Flux, IntoFlux, Mono, Publisher, Shareable, Signal, SignalType};
 pub use retry::{Retry, RetrySignal};
-pub use scheduler::{EventLoopBuilder, PoolBuilder, RejectionPolicy, Scheduler, SchedulerMetrics, Stall};
+pub use runtime::{EventLoopBuilder, PoolBuilder, RejectionPolicy, Scheduler, SchedulerMetrics, Stall};
 pub use sinks::Sinks;
 #[cfg(any(feature = "client", feature = "axum"))]
 pub use web::*;

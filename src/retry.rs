@@ -4,7 +4,7 @@ use crate::error::{BoxError, Error, ErrorKind, Result};
 use crate::operator::select::pulses;
 use crate::operator::sequence::policy;
 use crate::plumbing::{Context, Flux, IntoFlux, Mono, Operator};
-use crate::scheduler::Scheduler;
+use crate::runtime::Scheduler;
 use std::fmt;
 use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;

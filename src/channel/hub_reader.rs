@@ -92,7 +92,7 @@ impl<T> Unpin for HubReader<T> {}
 
 impl<T> HubReader<T> {
     /// Tells `scope` of this source, and stamps the signals from now on if it needs that.
-    pub fn join(&mut self, scope: &mut Scope<'_>) {
+    pub fn join(&mut self, scope: &Scope<'_>) {
         scope.add_hot_sources(1);
         if self.stamping.is_none() && scope.context().needs_stamps() {
             self.begin_stamping();

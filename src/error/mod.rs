@@ -49,6 +49,8 @@ pub enum ErrorKind {
     Multiple,
     /// A one-shot source was subscribed to for the second time.
     AlreadyConsumed,
+    /// Boxed pipelines are nested in each other beyond the limit, as by a recursion without an end.
+    TooDeep,
     /// A closure panicked on another thread.
     Panic,
     /// A producer left, or a shared connection was cut, without ending its stream.

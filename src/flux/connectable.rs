@@ -22,6 +22,8 @@ impl<T: Send + 'static> Publisher<T> for Connectable<T> {
     fn subscribe(self, scope: &mut Scope<'_>) -> BoxSource<T> {
         self.0.flux(Start::Manually).0.subscribe(scope)
     }
+
+    fn announce(&self, _: &mut Scope<'_>) {}
 }
 
 /// # Connecting

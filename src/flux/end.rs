@@ -1,7 +1,7 @@
 use crate::error::{BoxError, Error, Result};
 use crate::operator::end::{self, Disposable, Subscriber, Subscription};
 use crate::plumbing::{Context, Flux, Mono, Publisher};
-use crate::scheduler::blocking::block_on;
+use crate::runtime::blocking::block_on;
 use futures_util::stream::{FusedStream, StreamExt};
 use std::time::Duration;
 

@@ -1,7 +1,7 @@
 use crate::operator::positive;
 use crate::operator::thread::{CancelOn, PublishOn, SubscribeOn};
 use crate::plumbing::{Flux, Lift, Publisher};
-use crate::scheduler::{Scheduler, Target};
+use crate::runtime::{Scheduler, Target};
 
 /// # Threads
 ///

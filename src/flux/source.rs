@@ -1,5 +1,5 @@
 use crate::error::{BoxError, Error};
-use crate::operator::source::{self, Integer, IterSource, one_shot, publisher, stream_source};
+use crate::operator::source::{self, Integer, IterSource, leaf, one_shot, stream_source};
 use crate::operator::step::transform::{self, SynchronousSink};
 use crate::plumbing::{Boxed, Flux, IntoFlux, Publisher, Shareable};
 use crate::sync::Mutex;
@@ -93,7 +93,7 @@ impl<T: Send + 'static> Flux<T> {
         items: impl IntoIterator<Item = T, IntoIter: Send + 'static> + Clone + Send + 'static, // else use `once_iter`
     ) -> Flux<T, impl Publisher<T>> {
         let items = Mutex::new(items);
-        Flux::new(publisher(move |_| IterSource::new(items.into_inner())))
+        Flux::new(leaf(move |_| IterSource::new(items.into_inner())))
     }
 
     /// Like [`from_iter`](Self::from_iter) for items that cannot be cloned. A second subscriber gets an error.
@@ -163,7 +163,7 @@ impl<T: Send + 'static> Flux<T> {
         I: IntoIterator<Item = T, IntoIter: Send + 'static>,
     {
         let make = source::LazyArc::new(make);
-        Flux::new(publisher(move |_| IterSource::new(make.into_handle()())))
+        Flux::new(leaf(move |_| IterSource::new(make.into_handle()())))
     }
 
     /// Fails with the error that `make` returns for each subscriber.

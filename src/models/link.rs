@@ -1,8 +1,8 @@
 //! A source on one thread, read on another.
 
 use super::*;
-use crate::operator::thread::{Demand, Receiver, link};
-use crate::plumbing::Task;
+use crate::channel::{Demand, Receiver, link};
+use crate::runtime::Task;
 use crate::sync::{AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
 use std::task::Poll;

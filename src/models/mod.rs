@@ -7,7 +7,9 @@ mod order;
 mod wakers;
 
 use crate::error::Result;
-use crate::plumbing::{BoxSource, Context, Executor, Flux, PollState, Runner, Source};
+use crate::operator::thread::{Child, Policy};
+use crate::plumbing::{BoxSource, Context, Flux, PollState, Scope, Source};
+use crate::runtime::{Executor, Runner};
 use std::cell::RefCell;
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -94,7 +96,7 @@ impl Executor for Threads {
 }
 
 fn subscribe<T: Send + 'static>(flux: Flux<T>) -> BoxSource<T> {
-    crate::operator::thread::isolate(flux.0, &Context::new(), 0).into_boxed()
+    Child::subscribe(flux.0, &mut Scope::new(&Context::new()), Policy::Inner(0)).into_boxed()
 }
 
 fn next<S: Source + Unpin>(source: &mut S) -> Option<Result<S::Item>> {

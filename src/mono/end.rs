@@ -1,7 +1,7 @@
 use crate::error::{Error, Result};
 use crate::operator::end::{self, Disposable, Subscriber, Subscription};
 use crate::plumbing::{IntoFlux, Mono, Publisher};
-use crate::scheduler::blocking::block_on;
+use crate::runtime::blocking::block_on;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FusedStream;
 use std::time::Duration;

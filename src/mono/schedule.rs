@@ -1,7 +1,7 @@
 use crate::operator::step::Settled;
 use crate::operator::thread::{CancelOn, PublishOn, SubscribeOn};
 use crate::plumbing::{IntoFlux, Lift, Mono, Publisher};
-use crate::scheduler::{Scheduler, Target};
+use crate::runtime::{Scheduler, Target};
 
 /// # Threads
 impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {

@@ -1,7 +1,7 @@
 use crate::error::BoxError;
-use crate::operator::source::{self, AlwaysOk, FutureSource, LazyArc, one_shot, publisher};
+use crate::operator::source::{self, AlwaysOk, FutureSource, LazyArc, leaf, one_shot};
 use crate::plumbing::{BoxSource, Flux, IntoFlux, Mono, Publisher};
-use crate::scheduler::Scheduler;
+use crate::runtime::Scheduler;
 use futures_util::{Stream, future};
 use std::convert::Infallible;
 use tokio::sync::oneshot;
@@ -94,7 +94,7 @@ impl<T: Send + 'static> Mono<T> {
         f: impl Fn() -> Result<T, E> + Send + Sync + 'static,
     ) -> Mono<T, impl Publisher<T>> {
         let f = LazyArc::new(f);
-        Mono::new(publisher(move |_| FutureSource::new(future::lazy(move |_| f.into_handle()()))))
+        Mono::new(leaf(move |_| FutureSource::new(future::lazy(move |_| f.into_handle()()))))
     }
 
     /// Gives the output of a future. A second subscriber gets an error; see [`defer`](Self::defer).
@@ -201,7 +201,7 @@ impl<T: Send + 'static> Mono<T> {
         F: Future<Output = Result<T, E>> + Send + 'static,
     {
         let make = LazyArc::new(make);
-        Mono::new(publisher(move |_| FutureSource::new(make.into_handle()())))
+        Mono::new(leaf(move |_| FutureSource::new(make.into_handle()())))
     }
 
     /// Calls a function that blocks on [`Scheduler::bounded_elastic`], for each subscriber.

@@ -2,12 +2,12 @@
 
 use crate::error::{Error, Result};
 use crate::operator::end::start_here;
-use crate::operator::source::publisher;
-use crate::operator::thread::{Lasting, isolate};
+use crate::operator::source::leaf;
+use crate::operator::thread::{Child, PanicGuard, Policy};
 use crate::plumbing::{
-    BoxSource, Consumer, Context, Flux, Hint, IntoFlux, Job, PollContext, Shareable, Source, Stop, Task,
+    BoxSource, Consumer, Context, Flux, Hint, IntoFlux, PollContext, Scope, Shareable, Source, Stop, run_cleanup,
 };
-use crate::scheduler::{self, TaskTracker, TrackerToken};
+use crate::runtime::{self, Job, Task, TaskTracker, TrackerToken};
 use crate::sync::Mutex;
 use std::ops::ControlFlow::Continue;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -32,7 +32,7 @@ pub fn using_when<R: Send + 'static, T: Send + 'static>(
     consume: impl FnOnce(&R) -> Flux<T> + Shareable,
     release: impl FnOnce(R, Outcome) -> Flux<()> + Shareable,
 ) -> Flux<T> {
-    let subscribe = publisher(move |scope| {
+    let subscribe = leaf(move |scope| {
         let (consume, release, context) = (Box::new(consume), Box::new(release), scope.context().clone());
         let (phase, token) = (Phase::Idle(acquire), TaskTracker::token_for(&context));
         Guard(Some(Lease { phase, consume: Some(consume), release: Some(release), context, token }))
@@ -65,7 +65,7 @@ impl<R, T> Unpin for Lease<R, T> {}
 
 impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
     fn subscribe<X: Send + 'static>(&self, flux: Flux<X>) -> BoxSource<X> {
-        BoxSource::new(Lasting::new(isolate(flux.0, &self.context, 0)))
+        BoxSource::new(PanicGuard::new(Child::subscribe(flux.0, &mut Scope::new(&self.context), Policy::Inner(0))))
     }
 
     /// Drops the use of the resource, and starts its release even if a cleanup in there panics.
@@ -120,7 +120,8 @@ impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
         self.phase = Phase::Using(BoxSource::Ready(None), resource);
         match (self.consume.take(), &mut self.phase) {
             (Some(consume), Phase::Using(source, resource)) => {
-                *source = isolate(consume(resource).0, &self.context, 0).into_boxed()
+                *source =
+                    Child::subscribe(consume(resource).0, &mut Scope::new(&self.context), Policy::Inner(0)).into_boxed()
             }
             _ => self.begin_release(Outcome::Cancel),
         }
@@ -148,7 +149,7 @@ impl<R: Send + 'static, T: Send + 'static> Job for Lease<R, T> {
     fn abandon(mut self: Pin<&mut Self>, _: Error) {
         let (phase, context) = (std::mem::replace(&mut self.phase, Phase::Done(Ok(()))), self.context.clone());
         let (release, token) = (self.release.take(), self.token.take());
-        Task::new(Self { phase, consume: None, release, context, token }).run_on(&*scheduler::spare());
+        Task::new(Self { phase, consume: None, release, context, token }).run_on(&*runtime::spare());
     }
 }
 
@@ -189,7 +190,9 @@ pub fn using<R: Send + 'static, Q: IntoFlux>(
     struct Held<R, F: FnOnce(R)>(Option<(R, F)>);
     impl<R, F: FnOnce(R)> Drop for Held<R, F> {
         fn drop(&mut self) {
-            self.0.take().into_iter().for_each(|(resource, release)| release(resource));
+            if let Some((resource, release)) = self.0.take() {
+                run_cleanup(|| release(resource));
+            }
         }
     }
     let held = Held(Some((resource, release)));

@@ -6,8 +6,8 @@ use crate::flux::GroupedFlux;
 use crate::operator::batch::Group;
 use crate::operator::end::{self, Disposable};
 use crate::operator::source::one_shot;
-use crate::operator::thread::isolate;
-use crate::plumbing::{Context, Flux, Mono, Shareable};
+use crate::operator::thread::{Child, Policy};
+use crate::plumbing::{Context, Flux, Mono, Scope, Shareable};
 use std::cmp::Ordering;
 use std::convert::identity;
 use std::iter::once_with;
@@ -128,7 +128,8 @@ impl<T: Send + 'static> ParallelFlux<T> {
         let subscribe = move |context: &Context| {
             let Plan { feeder, rails, .. } = (self.plan)(Assignment::FirstFree);
             // A hot source is subscribed to now, but nothing is read before a rail is asked for.
-            let (feeder, context) = (isolate(feeder.0, context, 0).into_boxed(), context.clone());
+            let (feeder, context) =
+                (Child::subscribe(feeder.0, &mut Scope::new(context), Policy::Inner(0)).into_boxed(), context.clone());
             let start = move || {
                 end::subscribe(one_shot(feeder, identity), &context, drop, end::report_failure);
                 rails.into_iter().enumerate().map(|(index, rail)| Group::flux(index, rail))

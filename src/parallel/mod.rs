@@ -55,7 +55,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     #[doc(alias("par_bridge"))]
     pub fn parallel(self) -> ParallelFlux<T> {
-        self.parallel_rails(crate::scheduler::cores())
+        self.parallel_rails(crate::runtime::cores())
     }
 
     /// Splits into `rails` rails. The upstream stays where it was, and makes up to 256 items ahead for each.

@@ -11,7 +11,7 @@ use crate::operator::thread::{PublishOn, SubscribeOn};
 #[cfg(doc)]
 use crate::plumbing::Flux;
 use crate::plumbing::{IntoFlux, Shareable, Signal};
-use crate::scheduler::{Scheduler, Target};
+use crate::runtime::{Scheduler, Target};
 use std::fmt::Debug;
 use std::panic::Location;
 use std::sync::Arc;

@@ -1,8 +1,8 @@
 //! The queue from which rails take their work.
 
 use super::{Assignment, Plan};
+use crate::channel::Spinner;
 use crate::error::{Error, ErrorKind, Result};
-use crate::operator::thread::Spinner;
 use crate::plumbing::Flux;
 use crate::sync::Mutex;
 use futures_util::{Sink, Stream};

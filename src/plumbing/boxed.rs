@@ -1,14 +1,11 @@
-//! Recipes and subscriptions with their types erased.
+//! Recipes with their types erased.
 
-use super::{Consumer, PollContext, Publisher, Scope, Source, Stop, complete_if, emit_last};
+use super::depth::{Level, too_deep};
+use super::{BoxSource, Nested, Publisher, Scope, Subscribed, nested};
 use crate::error::{Error, Result};
 use crate::sync::Mutex;
 use std::any::Any;
-use std::marker::PhantomData;
-use std::ops::ControlFlow;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::Poll;
 
 /// The recipe of a plain `Flux<T>` or `Mono<T>`. Where the compiler expects it, call `boxed()`.
 pub struct Boxed<T>(Recipe<T>);
@@ -19,12 +16,12 @@ enum Recipe<T> {
     Empty,
     Never,
     Failed(Error),
-    Erased(Arc<dyn ErasedPublisher<T>>),
+    Erased(Nested<Arc<dyn ErasedPublisher<T>>>),
 }
 
 impl<T: Send + 'static> Boxed<T> {
     pub(crate) fn new(publisher: impl Publisher<T>) -> Self {
-        Self(Recipe::Erased(Arc::new(publisher)))
+        Self(Recipe::Erased(Nested::new(Arc::new(publisher))))
     }
 
     #[inline]
@@ -53,8 +50,8 @@ impl<T: Send + 'static> Boxed<T> {
     /// The recipe that was boxed, if it is a `P`.
     pub(crate) fn downcast<P: Publisher<T>>(self) -> Result<P, Self> {
         match self.0 {
-            Recipe::Erased(erased) if (&*erased as &dyn Any).is::<P>() => {
-                let any: Arc<dyn Any + Send + Sync> = erased;
+            Recipe::Erased(erased) if (&**erased as &dyn Any).is::<P>() => {
+                let any: Arc<dyn Any + Send + Sync> = erased.into_inner();
                 Ok(Arc::unwrap_or_clone(any.downcast().expect("the type was checked")))
             }
             other => Err(Self(other)),
@@ -83,9 +80,9 @@ impl<T: Send + 'static> Publisher<T> for Boxed<T> {
         let started = match self.0 {
             Recipe::Just(value, _) => return BoxSource::Ready(Some(value.into_inner())),
             Recipe::Empty => return BoxSource::Ready(None),
-            Recipe::Never => BoxSource::new(Never(PhantomData)),
+            Recipe::Never => BoxSource::never(),
             Recipe::Failed(error) => BoxSource::failed(error),
-            Recipe::Erased(erased) => erased.subscribe_erased(scope),
+            Recipe::Erased(erased) => subscribe_erased(erased.into_inner(), scope),
         };
         match started {
             BoxSource::Ready(item) => BoxSource::Ready(item),
@@ -95,8 +92,13 @@ impl<T: Send + 'static> Publisher<T> for Boxed<T> {
 
     fn announce(&self, scope: &mut Scope<'_>) {
         if let Recipe::Erased(erased) = &self.0 {
-            erased.announce_erased(scope);
+            nested(|| erased.announce_erased(scope));
         }
+    }
+
+    #[inline]
+    fn subscribe_boxed(self, _: &mut Scope<'_>) -> Subscribed<T> {
+        Subscribed::Instead(self)
     }
 
     #[inline]
@@ -105,112 +107,33 @@ impl<T: Send + 'static> Publisher<T> for Boxed<T> {
     }
 }
 
+fn subscribe_erased<T: Send + 'static>(mut recipe: Arc<dyn ErasedPublisher<T>>, scope: &mut Scope<'_>) -> BoxSource<T> {
+    let level = Level::enter();
+    if level.is_too_deep() {
+        return BoxSource::failed(too_deep());
+    }
+    level.run(|| {
+        loop {
+            match recipe.subscribe_erased(scope) {
+                Subscribed::Source(source) => return source,
+                Subscribed::Instead(Boxed(Recipe::Erased(next))) => recipe = next.into_inner(),
+                Subscribed::Instead(simple) => return simple.subscribe(scope),
+            }
+        }
+    })
+}
+
 trait ErasedPublisher<T>: Any + Send + Sync {
-    fn subscribe_erased(self: Arc<Self>, scope: &mut Scope<'_>) -> BoxSource<T>;
+    fn subscribe_erased(self: Arc<Self>, scope: &mut Scope<'_>) -> Subscribed<T>;
     fn announce_erased(&self, scope: &mut Scope<'_>);
 }
 
 impl<T: Send + 'static, P: Publisher<T>> ErasedPublisher<T> for P {
-    fn subscribe_erased(self: Arc<Self>, scope: &mut Scope<'_>) -> BoxSource<T> {
-        BoxSource::new(Arc::unwrap_or_clone(self).subscribe(scope))
+    fn subscribe_erased(self: Arc<Self>, scope: &mut Scope<'_>) -> Subscribed<T> {
+        Arc::unwrap_or_clone(self).subscribe_boxed(scope)
     }
 
     fn announce_erased(&self, scope: &mut Scope<'_>) {
         self.announce(scope);
-    }
-}
-
-/// A subscription of any type.
-pub enum BoxSource<T> {
-    Ready(Option<T>),
-    Erased(Pin<Box<dyn ErasedSource<T>>>),
-}
-
-impl<T> Unpin for BoxSource<T> {}
-
-impl<T: Send + 'static> BoxSource<T> {
-    #[cold]
-    pub fn failed(error: Error) -> Self {
-        Self::new(Failed(error, PhantomData))
-    }
-
-    #[inline]
-    pub fn new(source: impl Source<Item = T>) -> Self {
-        source.into_boxed()
-    }
-}
-
-impl<T: Send + 'static> Source for BoxSource<T> {
-    type Item = T;
-
-    #[inline(always)]
-    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
-        match self.get_mut() {
-            Self::Ready(item) => emit_last(item.take(), consumer),
-
-            Self::Erased(source) => source.as_mut().drain_erased(cx, consumer),
-        }
-    }
-
-    #[inline]
-    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
-        match self.get_mut() {
-            Self::Ready(item) => complete_if(item.is_none()),
-            Self::Erased(source) => source.as_mut().progress_erased(cx),
-        }
-    }
-
-    #[inline]
-    fn into_boxed(self) -> Self {
-        self
-    }
-}
-
-struct Never<T>(PhantomData<fn() -> T>);
-
-impl<T: Send + 'static> Source for Never<T> {
-    type Item = T;
-
-    fn poll_drain(self: Pin<&mut Self>, _: PollContext<'_>, _: &mut impl Consumer<T>) -> Poll<Stop> {
-        Poll::Pending
-    }
-
-    fn poll_progress(self: Pin<&mut Self>, _: PollContext<'_>) -> Poll<Result<()>> {
-        Poll::Pending
-    }
-}
-
-struct Failed<T>(Error, PhantomData<fn() -> T>);
-
-impl<T: Send + 'static> Source for Failed<T> {
-    type Item = T;
-
-    fn poll_drain(self: Pin<&mut Self>, _: PollContext<'_>, _: &mut impl Consumer<T>) -> Poll<Stop> {
-        Poll::Ready(Stop::Failed(self.0.clone()))
-    }
-
-    fn poll_progress(self: Pin<&mut Self>, _: PollContext<'_>) -> Poll<Result<()>> {
-        Poll::Ready(Err(self.0.clone()))
-    }
-}
-
-type ErasedConsumer<'a, T> = &'a mut dyn FnMut(T) -> ControlFlow<()>;
-
-pub trait ErasedSource<T>: Send {
-    fn drain_erased(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: ErasedConsumer<'_, T>) -> Poll<Stop>;
-    fn progress_erased(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>>;
-}
-
-impl<S: Source> ErasedSource<S::Item> for S {
-    fn drain_erased(
-        self: Pin<&mut Self>,
-        cx: PollContext<'_>,
-        mut consumer: ErasedConsumer<'_, S::Item>,
-    ) -> Poll<Stop> {
-        self.poll_drain(cx, &mut consumer)
-    }
-
-    fn progress_erased(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
-        self.poll_progress(cx)
     }
 }

@@ -13,6 +13,11 @@ impl Cause {
         Self(stamp.filter(|stamp| !stamp.is_timer()).map(Box::new))
     }
 
+    #[inline]
+    pub fn is_none(&self) -> bool {
+        self.0.is_none()
+    }
+
     /// Keeps the stamp of the end that `poll_progress` has just given.
     #[inline]
     pub fn keep(&mut self, cx: PollContext<'_>) {

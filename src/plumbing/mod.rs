@@ -1,10 +1,12 @@
-//! What every operator stands on: recipes, running subscriptions, and the tasks that poll them.
+//! What every operator stands on: recipes, running subscriptions, and the context of a poll.
 
+mod box_source;
 mod boxed;
-mod caller;
+mod budget;
 mod cause;
+mod cleanup;
 mod context;
-mod home;
+mod depth;
 mod horizon;
 mod poll_context;
 mod publisher;
@@ -13,23 +15,23 @@ mod signal;
 mod signal_queue;
 mod source;
 mod stamp;
-mod task;
 mod types;
 
-pub use boxed::{BoxSource, Boxed};
-pub use caller::Caller;
+pub use box_source::BoxSource;
+pub use boxed::Boxed;
+pub use budget::with_deadline;
 pub use cause::Cause;
+pub use cleanup::{dropping_after_panic, is_dropping_after_panic, run_cleanup};
 pub use context::Context;
 #[cfg(feature = "testing")]
 pub use context::Probe;
-pub use home::{Executor, Home};
+pub use depth::{Nested, nested};
 pub use horizon::{Horizon, Limit, Note, Notes};
-pub use poll_context::{FollowUp, Hint, PollContext, PollState};
-pub use publisher::{IntoFlux, Lift, Operator, Publisher, Shareable};
-pub use scope::{SavedScope, Scope};
+pub use poll_context::{CurrentTask, FollowUp, Hint, PollContext, PollState};
+pub use publisher::{IntoFlux, Lift, Operator, Publisher, Shareable, Subscribed};
+pub use scope::Scope;
 pub use signal::{Signal, SignalType};
 pub use signal_queue::SignalQueue;
-pub use source::{Consumer, Source, Stop, complete_if, consumer_fn, emit_last, fill};
+pub use source::{Consumer, Drained, Source, Stop, Tail, complete_if, consumer_fn, emit_last, fill};
 pub use stamp::{Origin, Stamp, Stamper};
-pub use task::{Job, Purpose, Runner, Task, is_dropping_after_panic};
 pub use types::{Flux, Mono};

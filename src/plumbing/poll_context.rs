@@ -1,27 +1,29 @@
 //! One poll of a subscription: its waker, how much it may do before other work gets the thread, and which signals may
 //! pass.
 
-use super::{Horizon, Limit, Note, Notes, Runner, Stamp};
+use super::budget::{Budget, STEPS};
+use super::{Horizon, Limit, Note, Notes, Stamp};
 use crate::error::Error;
 use crate::sync::AtomicBool;
 use std::cell::Cell;
 use std::task::{Context, Poll, Waker};
 use tokio::time::Instant;
 
-/// Steps that all the loops of a subscription may take between two yields.
-const BUDGET: usize = 1024;
-
-/// Steps that a side input may take however much the main one has spent.
-const SIDE_BUDGET: usize = 64;
+/// What operators can ask of the task that polls them; see the methods of the same names on [`PollContext`].
+pub trait CurrentTask {
+    fn is_interrupted(&self) -> bool;
+    fn is_cancelled(&self) -> bool;
+    fn take_rejection(&self) -> Option<Error>;
+}
 
 /// The state that all operators share during one poll.
 pub struct PollState<'a> {
-    budget: Cell<usize>,
+    budget: Budget,
     has_yielded: Cell<bool>,
     has_filled_groups: Cell<bool>,
     follow_up: Cell<FollowUp>,
     stamp: Cell<Option<Stamp>>,
-    runner: Option<&'a Runner>,
+    task: Option<&'a dyn CurrentTask>,
 }
 
 /// What a consumer that takes one item at a time owes the pipeline between two items.
@@ -37,19 +39,19 @@ pub enum FollowUp {
 impl<'a> PollState<'a> {
     #[inline]
     pub fn fresh() -> Self {
-        Self::resume(BUDGET)
+        Self::resume(STEPS)
     }
 
     /// Goes on with what an earlier poll left, for a consumer that takes one item per poll.
     #[inline]
     pub fn resume(budget: usize) -> Self {
-        let (budget, follow_up) = (Cell::new(budget), Cell::new(FollowUp::Nothing));
+        let (budget, follow_up) = (Budget::new(budget), Cell::new(FollowUp::Nothing));
         let (has_yielded, has_filled_groups) = Default::default();
-        Self { budget, has_yielded, has_filled_groups, follow_up, stamp: Cell::new(None), runner: None }
+        Self { budget, has_yielded, has_filled_groups, follow_up, stamp: Cell::new(None), task: None }
     }
 
-    pub(super) fn of_task(runner: &'a Runner) -> Self {
-        Self { runner: Some(runner), ..Self::fresh() }
+    pub fn of_task(task: &'a dyn CurrentTask) -> Self {
+        Self { task: Some(task), ..Self::fresh() }
     }
 
     #[inline]
@@ -59,7 +61,7 @@ impl<'a> PollState<'a> {
 
     #[inline]
     pub fn budget(&self) -> usize {
-        self.budget.get()
+        self.budget.left()
     }
 
     #[inline]
@@ -120,19 +122,30 @@ impl<'a> PollContext<'a> {
 
     #[inline]
     pub fn spend(self, steps: usize) {
-        self.state.budget.set(self.budget().saturating_sub(steps));
+        self.state.budget.spend(steps);
+    }
+
+    /// How many steps a loop may take before it must `spend` them. Zero only if the budget is.
+    #[inline]
+    pub fn run_length(self) -> usize {
+        self.state.budget.run_length()
+    }
+
+    /// Calls `poll` for an operator whose deadline must not be late by more than one slow item.
+    #[inline]
+    pub fn with_deadline<R>(self, poll: impl FnOnce() -> R) -> R {
+        self.state.budget.start_clock();
+        super::with_deadline(poll)
     }
 
     /// Takes one step of a loop, or yields if the budget is spent.
     #[inline]
     pub fn poll_step(self) -> Poll<()> {
-        match self.budget().checked_sub(1) {
-            Some(left) => {
-                self.state.budget.set(left);
-                Poll::Ready(())
-            }
-            None => self.yield_now(),
+        if self.budget() == 0 {
+            return self.yield_now();
         }
+        self.spend(1);
+        Poll::Ready(())
     }
 
     /// The same for a hot source, whose waiting signals no later one may overtake because of the yield.
@@ -148,7 +161,7 @@ impl<'a> PollContext<'a> {
     /// Gives up the thread, and asks for another turn.
     #[inline]
     pub fn yield_now<T>(self) -> Poll<T> {
-        self.state.budget.set(0);
+        self.state.budget.forfeit();
         self.state.has_yielded.set(true);
         self.waker.wake_by_ref();
         Poll::Pending
@@ -163,10 +176,11 @@ impl<'a> PollContext<'a> {
     /// Polls a side input on a budget of its own, so that an endless input beside it cannot starve it, or the reverse.
     #[inline(always)]
     pub fn aside<R>(self, poll: impl FnOnce(Self) -> R) -> R {
-        let budget = self.state.budget.replace(self.budget().max(SIDE_BUDGET));
         let has_yielded = self.state.has_yielded.replace(false);
-        let result = poll(self.hinting_if(has_yielded, Hint::BetweenItems));
-        self.state.budget.set(budget);
+        let result = self.state.budget.aside(
+            #[inline(always)]
+            || poll(self.hinting_if(has_yielded, Hint::BetweenItems)),
+        );
         self.state.has_yielded.set(has_yielded);
         result
     }
@@ -203,7 +217,7 @@ impl<'a> PollContext<'a> {
     /// goes with it is seen to here: a moved task is polled anyway, but not an inner that has a waker of its own.
     #[inline]
     pub fn is_interrupted(self) -> bool {
-        let is_stale = self.state.runner.is_some_and(Runner::is_stale);
+        let is_stale = self.state.task.is_some_and(CurrentTask::is_interrupted);
         if is_stale {
             self.waker.wake_by_ref();
         }
@@ -212,13 +226,13 @@ impl<'a> PollContext<'a> {
 
     #[inline]
     pub fn is_cancelled(self) -> bool {
-        self.state.runner.is_some_and(|runner| runner.task().has_ended())
+        self.state.task.is_some_and(CurrentTask::is_cancelled)
     }
 
     /// The error of a scheduler that refused this task.
     #[inline]
     pub fn take_rejection(self) -> Option<Error> {
-        self.state.runner?.take_rejection()
+        self.state.task?.take_rejection()
     }
 }
 

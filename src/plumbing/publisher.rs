@@ -1,6 +1,6 @@
 //! Cold recipes, and how an operator is put on top of one.
 
-use super::{Boxed, Flux, Scope, Source};
+use super::{BoxSource, Boxed, Flux, Scope, Source};
 use std::marker::PhantomData;
 
 /// `Clone + Send + Sync + 'static`: what a closure or a value needs to be part of a recipe.
@@ -29,9 +29,17 @@ pub trait Publisher<T>: Shareable {
     #[doc(hidden)]
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source;
 
-    /// Gives the segment the scheduler that subscribing would, for an operator that subscribes later.
+    /// Gives the segment the scheduler that subscribing would, for an operator that subscribes later. A recipe that cannot
+    /// know it yet says so with `place_later`.
     #[doc(hidden)]
-    fn announce(&self, _: &mut Scope<'_>) {}
+    fn announce(&self, scope: &mut Scope<'_>);
+
+    /// Subscribes for the box that holds this recipe.
+    #[doc(hidden)]
+    #[inline]
+    fn subscribe_boxed(self, scope: &mut Scope<'_>) -> Subscribed<T> {
+        Subscribed::Source(self.subscribe(scope).into_boxed())
+    }
 
     #[doc(hidden)]
     fn into_boxed(self) -> Boxed<T>
@@ -40,6 +48,13 @@ pub trait Publisher<T>: Shareable {
     {
         Boxed::new(self)
     }
+}
+
+/// The result of [`Publisher::subscribe_boxed`].
+pub enum Subscribed<T> {
+    Source(BoxSource<T>),
+    /// The box is to subscribe to this, in a loop, so that a recursion through `defer` does not nest.
+    Instead(Boxed<T>),
 }
 
 /// A [`Flux`] or a [`Mono`](crate::Mono), fused or boxed: what an operator takes as another input.

@@ -37,6 +37,24 @@ impl From<Result<()>> for Stop {
     }
 }
 
+/// Which sources a caller of [`Source::take_tail`] can go on with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tail {
+    /// One that gives exactly the signals that were still to come.
+    Exact,
+    /// Also a `Mono` that may give its value before it completes, since the caller holds that back anyway.
+    Unsettled,
+    /// Only one that runs as a task of its own, and so can be read from any thread.
+    Remote,
+}
+
+/// The result of [`Source::drain_to_tail`].
+pub enum Drained<T> {
+    Polled(Poll<Stop>),
+    /// This takes the place of the source, and has not been drained in this call.
+    Tail(BoxSource<T>),
+}
+
 /// One subscription. Whoever drains it to its end drops it at once, and never polls it again.
 pub trait Source: Send + Sized + 'static {
     type Item: Send + 'static;
@@ -57,6 +75,28 @@ pub trait Source: Send + Sized + 'static {
     #[inline]
     fn waive_order(&mut self) {}
 
+    /// Says, before the first poll, that its value is held back until it completes.
+    #[inline]
+    fn mark_settled(&mut self) {}
+
+    /// Gives up the boxed source that is all that is left of this one, which must then be dropped. The box around this
+    /// source goes on with that, so that tail recursion does not nest.
+    #[inline]
+    fn take_tail(self: Pin<&mut Self>, _: Tail) -> Option<BoxSource<Self::Item>> {
+        None
+    }
+
+    /// `poll_drain`, which stops as soon as `take_tail` would give a source, and gives that.
+    #[inline(always)]
+    fn drain_to_tail(
+        self: Pin<&mut Self>,
+        _: Tail,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<Self::Item>,
+    ) -> Drained<Self::Item> {
+        Drained::Polled(self.poll_drain(cx, consumer))
+    }
+
     /// Drains one item.
     #[inline(always)]
     fn poll_next(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Option<Result<Self::Item>>> {
@@ -72,7 +112,7 @@ pub trait Source: Send + Sized + 'static {
     /// Erases the type, unless that has been done.
     #[inline]
     fn into_boxed(self) -> BoxSource<Self::Item> {
-        BoxSource::Erased(Box::pin(self))
+        BoxSource::erased(Box::pin(self))
     }
 }
 

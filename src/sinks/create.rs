@@ -5,7 +5,7 @@ use crate::error::BoxError;
 use crate::operator::hot::backpressure::overflow;
 use crate::operator::hot::{OverflowStrategy, create};
 use crate::operator::positive;
-use crate::operator::source::publisher;
+use crate::operator::source::leaf;
 use crate::plumbing::{Context, Flux, Mono, Publisher, Shareable, SignalType};
 use crate::sync::Mutex;
 use std::fmt;
@@ -84,7 +84,7 @@ fn created<T: Send + 'static>(
     produce: impl FnOnce(FluxSink<T>) + Shareable,
 ) -> Flux<T, impl Publisher<T>> {
     let when_full = if strategy == OverflowStrategy::DropOldest { WhenFull::Displace } else { WhenFull::Refuse };
-    Flux::new(publisher(move |scope| {
+    Flux::new(leaf(move |scope| {
         let (hub, ending) = (
             Hub::unicast(Mode { when_full, ..Mode::buffered(capacity) }),
             Arc::new(Mutex::new(Ending::Awaited(Vec::new()))),

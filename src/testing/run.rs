@@ -1,10 +1,10 @@
 //! Plays a script against a subscription.
 
 use super::report::Report;
-use crate::operator::thread::isolate;
+use crate::operator::thread::{Child, Policy};
 use crate::operator::time::timer::{Timer, deadline};
-use crate::plumbing::{BoxSource, Hint, PollState, Probe, Source};
-use crate::scheduler::runtime;
+use crate::plumbing::{BoxSource, Hint, PollState, Probe, Scope, Source};
+use crate::runtime;
 use crate::sync::Mutex;
 use crate::{Context, Error, Flux, Signal};
 use futures_util::FutureExt;
@@ -65,7 +65,10 @@ impl<T: Debug + Send + 'static> Run<T> {
         let observer = Arc::downgrade(&latest);
         let observe =
             move |seen: &Context| observer.upgrade().into_iter().for_each(|latest| *latest.lock() = seen.clone());
-        let source = Some(isolate(flux.0, &context.put_private(Probe(Box::new(observe))), 0).into_boxed());
+        let source = Some(
+            Child::subscribe(flux.0, &mut Scope::new(&context.put_private(Probe(Box::new(observe)))), Policy::Inner(0))
+                .into_boxed(),
+        );
         let (queued, report) = Default::default();
         Self { source, demand, queued, recorded: None, context: latest, guard: None, out_of_time: false, report }
     }

@@ -1,6 +1,6 @@
 use super::run::{Run, Step};
 use super::virtual_time::VirtualTime;
-use crate::scheduler::blocking::block_on;
+use crate::runtime::blocking::block_on;
 use crate::{Context, Flux, IntoFlux};
 use std::fmt::{self, Debug};
 use std::time::Duration;

@@ -1,7 +1,6 @@
 //! A runtime whose clock jumps ahead whenever everything waits, and which stands in for every scheduler.
 
-use crate::plumbing::{Executor, Runner};
-use crate::scheduler::Substitutes;
+use crate::runtime::{Executor, Runner, Substitutes};
 use std::sync::Arc;
 use tokio::runtime::{Builder, Handle, Runtime};
 

@@ -7,13 +7,14 @@ use super::stall::StallWatch;
 use crate::channel::{GroupWriters, Traffic};
 use crate::error::{Error, Result};
 use crate::operator::flatten::PREFETCH;
-use crate::operator::source::publisher;
-use crate::operator::thread::{KeptStart, detach_lasting};
+use crate::operator::source::around;
+use crate::operator::thread::{KeptStart, subscribe_outliving};
 use crate::plumbing::{
-    Consumer, Flux, Hint, Job, Note, Origin, PollContext, Publisher, Scope, Shareable, SignalQueue, Source, Stamp,
-    Stamper, Stop, Task, consumer_fn,
+    Consumer, Flux, Hint, Note, Origin, PollContext, Publisher, Scope, Shareable, SignalQueue, Source, Stamp, Stamper,
+    Stop, consumer_fn,
 };
-use crate::scheduler;
+use crate::runtime;
+use crate::runtime::{Job, Task};
 use crate::sync::Ordering::Acquire;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -37,10 +38,10 @@ pub fn demux<I: Send + 'static, T: Send + 'static, R: Router<I, T>>(
     upstream: Flux<I, impl Publisher<I>>,
     make: impl FnOnce() -> R + Shareable,
 ) -> Flux<R::Group> {
-    let subscribe = move |scope: &mut Scope<'_>| {
+    let subscribe = move |upstream, scope: &mut Scope<'_>| {
         // A window that is open from the start comes before all that is sent from now on.
         let cause = (!R::IS_KEYED && scope.context().needs_stamps()).then(|| Stamp::now(Origin::Made));
-        let (upstream, start) = detach_lasting(upstream.0, scope, PREFETCH);
+        let (upstream, start) = subscribe_outliving(upstream, scope, PREFETCH);
         Outer(Some(Demux {
             upstream: Some(Box::pin(upstream)),
             start,
@@ -54,7 +55,7 @@ pub fn demux<I: Send + 'static, T: Send + 'static, R: Router<I, T>>(
             stalls: StallWatch::default(),
         }))
     };
-    Flux::new(publisher(subscribe)).boxed()
+    Flux::new(around(upstream.0, subscribe)).boxed()
 }
 
 struct Demux<S: Source, T, R: Router<S::Item, T>> {
@@ -237,7 +238,7 @@ impl<S: Source, T: Send + 'static, R: Router<S::Item, T>> Drop for Outer<S, T, R
         // Open groups without an upstream mean that dropping it has panicked.
         if demux.writers.traffic.wanted.load(Acquire) > 0 && demux.upstream.is_some() && !std::thread::panicking() {
             demux.start.adopt();
-            Task::new(demux).run_on(&*scheduler::ambient());
+            Task::new(demux).run_on(&*runtime::ambient());
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::demux::{Router, demux};
 use crate::channel::{GroupReader, GroupWriters};
 use crate::operator::source::OneShot;
-use crate::operator::thread::Local;
+use crate::operator::thread::Child;
 use crate::plumbing::{Boxed, Flux, Publisher, Scope, Shareable, SignalQueue};
 use foldhash::HashMap;
 use std::hash::Hash;
@@ -37,12 +37,18 @@ impl<K, T: Send + 'static> Group<K, T> {
 }
 
 impl<K: Shareable, T: Send + 'static> Publisher<T> for Group<K, T> {
-    type Source = Local<GroupReader<T>>;
+    type Source = Child<GroupReader<T>>;
 
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
         match self.items {
             Items::Queue(items) => items.subscribe(scope),
-            Items::Other(items) => Local::Boxed(items.subscribe(scope)),
+            Items::Other(items) => Child::Boxed(items.subscribe(scope)),
+        }
+    }
+
+    fn announce(&self, scope: &mut Scope<'_>) {
+        if let Items::Other(items) = &self.items {
+            items.announce(scope);
         }
     }
 }
@@ -122,9 +128,11 @@ impl<T> Clone for GroupItems<T> {
 }
 
 impl<T: Send + 'static> Publisher<T> for GroupItems<T> {
-    type Source = Local<GroupReader<T>>;
+    type Source = Child<GroupReader<T>>;
 
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
         self.0.start(|reader| reader.subscribe(scope))
     }
+
+    fn announce(&self, _: &mut Scope<'_>) {}
 }

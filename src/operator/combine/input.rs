@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::operator::flatten::PREFETCH;
-use crate::operator::thread::Local;
+use crate::operator::thread::Child;
 use crate::plumbing::{Hint, PollContext, SignalQueue, Source, Stamp, Stop, fill};
 use pin_project::pin_project;
 use std::pin::Pin;
@@ -12,7 +12,7 @@ use std::task::Poll;
 #[pin_project(!Unpin)]
 pub struct Input<S: Source> {
     #[pin]
-    source: Option<Local<S>>,
+    source: Option<Child<S>>,
     /// A first item without a stamp. It is apart from `rest`, so that inputs that keep in step allocate nothing.
     head: Option<S::Item>,
     /// It also holds an error, or a completion that has a stamp.
@@ -21,7 +21,7 @@ pub struct Input<S: Source> {
 
 impl<S: Source> Input<S> {
     #[inline]
-    pub fn new(source: Local<S>) -> Self {
+    pub fn new(source: Child<S>) -> Self {
         Self { source: Some(source), head: None, rest: None }
     }
 

@@ -16,7 +16,7 @@ pub use priority::merge_priority;
 pub use zip::ZipWith;
 
 use crate::operator::flatten::PREFETCH;
-use crate::operator::thread::{Local, detach, isolate_within};
+use crate::operator::thread::{Child, Policy};
 use crate::plumbing::{Flux, Publisher, Scope};
 
 /// Subscribes in order. With `follows_first`, the first input is the operator's upstream, whose scheduler it keeps.
@@ -24,13 +24,13 @@ fn subscribe_all<T: Send + 'static, P: Publisher<T>>(
     inputs: Vec<Flux<T, P>>,
     follows_first: bool,
     scope: &mut Scope<'_>,
-    mut add: impl FnMut(Local<P::Source>),
+    mut add: impl FnMut(Child<P::Source>),
 ) {
     scope.with_stamps(|scope| {
         for (index, input) in inputs.into_iter().enumerate() {
             add(match index == 0 && follows_first {
-                true => detach(input.0, scope, PREFETCH),
-                false => isolate_within(input.0, scope, PREFETCH),
+                true => Child::subscribe(input.0, scope, Policy::Upstream(PREFETCH)),
+                false => Child::subscribe(input.0, scope, Policy::Inner(PREFETCH)),
             });
         }
     });

@@ -3,7 +3,7 @@
 use super::input::Input;
 use crate::error::Result;
 use crate::operator::flatten::PREFETCH;
-use crate::operator::thread::{detach, isolate_within};
+use crate::operator::thread::{Child, Policy};
 use crate::plumbing::{
     Consumer, Flux, Hint, Limit, Note, Operator, PollContext, Publisher, Scope, Source, Stamp, Stop,
 };
@@ -28,10 +28,10 @@ impl<T: Send + 'static, U: Send + 'static, Q: Publisher<U>> Operator<T> for ZipW
         scope.with_stamps(
             #[inline(always)]
             |scope| {
-                let left = Input::new(detach(upstream, scope, PREFETCH));
+                let left = Input::new(Child::subscribe(upstream, scope, Policy::Upstream(PREFETCH)));
                 Zip {
                     left,
-                    right: Input::new(isolate_within(self.0.0, scope, PREFETCH)),
+                    right: Input::new(Child::subscribe(self.0.0, scope, Policy::Inner(PREFETCH))),
                     has_waited: false,
                     latest: None,
                     held_back: None,

@@ -1,8 +1,9 @@
 //! A subscription whose work in flight goes on while its consumer is away between two items.
 
 use crate::error::Error;
-use crate::plumbing::{BoxSource, Executor, FollowUp, Hint, Job, PollContext, PollState, Source, Stop, Task, fill};
-use crate::scheduler;
+use crate::plumbing::{BoxSource, FollowUp, Hint, PollContext, PollState, Source, Stop, fill};
+use crate::runtime;
+use crate::runtime::{Executor, Job, Task};
 use crate::sync::{Mutex, MutexGuard};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -82,7 +83,7 @@ impl<T: Send + 'static> BackgroundDriven<T> {
     /// From now on the helper may run, where the consumer is.
     #[cold]
     pub fn note_overlap(&mut self) {
-        let executor = Some(scheduler::ambient());
+        let executor = Some(runtime::ambient());
         self.overlaps = true;
         self.shared.0.lock().executor = executor;
     }

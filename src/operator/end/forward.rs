@@ -1,7 +1,7 @@
 //! A futures `Sink` as the end of a chain.
 
 use crate::error::{BoxError, Error, Result};
-use crate::operator::source::{OneShot, publisher};
+use crate::operator::source::{OneShot, around};
 use crate::plumbing::{Consumer, PollContext, Publisher, Source, Stop, complete_if, emit_last};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
@@ -13,7 +13,7 @@ where
     K: futures_util::Sink<T, Error: Into<BoxError>> + Send + 'static,
 {
     let target = OneShot::new(target);
-    publisher(move |scope| {
+    around(items, move |items, scope| {
         target.start(|target| Forward { items: Some(items.subscribe(scope)), target: Some(target), failure: None })
     })
 }

@@ -2,9 +2,9 @@
 
 use super::background_driven::BackgroundDriven;
 use crate::error::{Error, Result};
-use crate::operator::thread::{Local, isolate};
-use crate::plumbing::{BoxSource, FollowUp, Hint, PollState, Publisher, Source, Stop, fill};
-use crate::scheduler::blocking::root_context;
+use crate::operator::thread::{Child, Policy};
+use crate::plumbing::{BoxSource, FollowUp, Hint, PollState, Publisher, Scope, Source, Stop, fill};
+use crate::runtime::blocking::root_context;
 use futures_util::stream::{FusedStream, Stream};
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -13,9 +13,9 @@ use std::task::{Context, Poll};
 pub fn into_stream<T: Send + 'static>(
     publisher: impl Publisher<T>,
 ) -> impl FusedStream<Item = Result<T>> + Send + Unpin {
-    let (source, driven) = match isolate(publisher, &root_context(), 0) {
-        Local::Fused(source) => (Some(Box::pin(source)), None),
-        Local::Boxed(source) => (None, Some(BackgroundDriven::new(source))),
+    let (source, driven) = match Child::subscribe(publisher, &mut Scope::new(&root_context()), Policy::Inner(0)) {
+        Child::Fused(source) => (Some(Box::pin(source)), None),
+        Child::Boxed(source) => (None, Some(BackgroundDriven::new(source))),
     };
     SourceStream { source, driven, budget: PollState::fresh().budget() }
 }
@@ -31,7 +31,7 @@ struct SourceStream<S: Source> {
 impl<S: Source> SourceStream<S> {
     #[cold]
     fn attend(&mut self) -> Option<&BackgroundDriven<S::Item>> {
-        let driven = self.driven.insert(BackgroundDriven::new(BoxSource::Erased(self.source.take()?)));
+        let driven = self.driven.insert(BackgroundDriven::new(BoxSource::erased(self.source.take()?)));
         driven.note_overlap();
         Some(driven)
     }

@@ -1,8 +1,9 @@
 //! A subscription that runs by itself and calls back.
 
 use crate::error::{Error, Result};
-use crate::plumbing::{Caller, Context, Home, Job, PollContext, Publisher, Purpose, Scope, Source, Task};
-use crate::scheduler;
+use crate::plumbing::{Context, PollContext, Publisher, Scope, Source};
+use crate::runtime;
+use crate::runtime::{Job, LocalExecutor, Placement, Purpose, Task};
 use crate::sync::{AtomicBool, Ordering::Relaxed};
 use futures_util::FutureExt;
 use pin_project::pin_project;
@@ -69,7 +70,7 @@ pub fn subscribe<T>(
 pub struct Unstarted {
     pub task: Arc<Task>,
     feeder: Option<Arc<Task>>,
-    home: Option<Arc<Home>>,
+    placement: Option<Arc<Placement>>,
 }
 
 impl Unstarted {
@@ -80,18 +81,17 @@ impl Unstarted {
         on_next: impl FnMut(S::Item) + Send + 'static,
         on_end: impl FnOnce(Result<()>) + Send + 'static,
     ) -> Self {
-        let feeder = scope.caller().map(|caller| Task::new(Feeder(caller.clone())));
+        let feeder = scope.local_executor().map(|caller| Task::new(Feeder(caller.clone())));
         let _feeder = feeder.clone().map(CancelOnDrop);
         let task = Task::new(Callbacks { source: Some(source), on_next, on_end: Some(on_end), _feeder });
-        Self { task, feeder, home: scope.home().cloned() }
+        Self { task, feeder, placement: scope.any_placement().cloned() }
     }
 
     #[inline]
     #[track_caller]
     pub fn start(self) -> Disposable {
-        match self.home {
-            Some(home) => home.admit(&self.task),
-            None => start_here(&self.task),
+        if !self.placement.is_some_and(|placement| placement.admit(&self.task)) {
+            start_here(&self.task);
         }
         if let Some(feeder) = &self.feeder {
             start_here(feeder);
@@ -108,9 +108,9 @@ pub fn start_here(task: &Arc<Task>) {
     let waker = Waker::from(yielded.clone());
     let mut since = None;
     while runner.poll_unpin(&mut std::task::Context::from_waker(&waker)).is_pending() {
-        let patience = if scheduler::on_event_loop() { PATIENCE_OF_AN_EVENT_LOOP } else { PATIENCE };
+        let patience = if runtime::on_event_loop() { PATIENCE_OF_AN_EVENT_LOOP } else { PATIENCE };
         if !yielded.0.swap(false, Relaxed) || since.get_or_insert_with(Instant::now).elapsed() > patience {
-            let ambient = scheduler::ambient();
+            let ambient = runtime::ambient();
             return task.new_runner(None, Purpose::Companion).into_iter().for_each(|runner| ambient.spawn(runner));
         }
     }
@@ -171,7 +171,7 @@ impl<S: Source, N: FnMut(S::Item) + Send + 'static, E: FnOnce(Result<()>) + Send
 }
 
 /// Stands in for the caller, to poll the part of the chain above its first `publish_on`.
-struct Feeder(Arc<Caller>);
+struct Feeder(Arc<LocalExecutor>);
 
 impl Job for Feeder {
     fn poll(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<()> {

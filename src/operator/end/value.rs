@@ -1,9 +1,9 @@
 //! A `Mono` as a future.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::operator::thread::Child;
+use crate::operator::thread::ChildSlot;
 use crate::plumbing::{IntoFlux, Mono, PollState, Publisher, Source, Stop};
-use crate::scheduler::blocking::root_context;
+use crate::runtime::blocking::root_context;
 use pin_project::pin_project;
 use std::ops::ControlFlow::Continue;
 use std::pin::Pin;
@@ -13,14 +13,14 @@ use std::task::{Context, Poll, ready};
 pub fn optional_value<T: Send + 'static>(
     mono: Mono<T, impl Publisher<T>>,
 ) -> impl Future<Output = Result<Option<T>>> + Send {
-    Value { recipe: Some(mono.into_flux().0), child: Child::vacant(), finish: Ok }
+    Value { recipe: Some(mono.into_flux().0), child: ChildSlot::vacant(), finish: Ok }
 }
 
 #[inline]
 pub fn required_value<T: Send + 'static>(mono: Mono<T, impl Publisher<T>>) -> impl Future<Output = Result<T>> + Send {
     Value {
         recipe: Some(mono.into_flux().0),
-        child: Child::vacant(),
+        child: ChildSlot::vacant(),
         finish: |value: Option<T>| value.ok_or_else(no_value),
     }
 }
@@ -30,7 +30,7 @@ pub fn required_value<T: Send + 'static>(mono: Mono<T, impl Publisher<T>>) -> im
 struct Value<P, S: Source, F> {
     recipe: Option<P>,
     #[pin]
-    child: Child<S>,
+    child: ChildSlot<S>,
     finish: F,
 }
 
@@ -49,7 +49,7 @@ impl<R, S: Source, P: Publisher<S::Item, Source = S>, F: Fn(Option<S::Item>) -> 
             Continue(())
         });
         if let Stop::Failed(error) = ready!(polled.expect("a future is not polled after it is ready")) {
-            this.child.set(Child::vacant());
+            this.child.set(ChildSlot::vacant());
             return Poll::Ready(Err(error));
         }
         Poll::Ready((this.finish)(value))

@@ -2,7 +2,7 @@
 
 use super::Mapper;
 use crate::error::Result;
-use crate::operator::thread::Child;
+use crate::operator::thread::ChildSlot;
 use crate::plumbing::{Cause, Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Source, Stop};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
@@ -20,7 +20,7 @@ impl<T: Send + 'static, M: Mapper<T>> Operator<T> for ConcatMap<M> {
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let context = scope.context().clone();
         ConcatMapSource {
-            inner: Child::vacant(),
+            inner: ChildSlot::vacant(),
             upstream: upstream.subscribe(scope),
             mapper: self.0,
             context,
@@ -32,7 +32,7 @@ impl<T: Send + 'static, M: Mapper<T>> Operator<T> for ConcatMap<M> {
 #[pin_project(!Unpin)]
 pub struct ConcatMapSource<S, M, I: Source> {
     #[pin]
-    inner: Child<I>,
+    inner: ChildSlot<I>,
     #[pin]
     upstream: S,
     mapper: M,
@@ -76,7 +76,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I, Out = I::Item>> Source 
         match inner {
             Poll::Ready(Ok(())) => {
                 this.cause.keep(cx);
-                this.inner.set(Child::vacant());
+                this.inner.set(ChildSlot::vacant());
             }
             Poll::Ready(Err(_)) => return inner,
             Poll::Pending => {}
@@ -98,7 +98,7 @@ fn attend(upstream: Pin<&mut impl Source>, cx: PollContext<'_>) -> bool {
 
 #[inline]
 fn start_each<T, M: Mapper<T>>(
-    mut inner: Pin<&mut Child<M::Inner>>,
+    mut inner: Pin<&mut ChildSlot<M::Inner>>,
     mapper: &mut M,
     context: &Context,
     cx: PollContext<'_>,
@@ -121,7 +121,7 @@ fn start_each<T, M: Mapper<T>>(
 /// `None` once there is no inner left to drain.
 #[inline(always)]
 fn drain_inner<I: Source>(
-    inner: Pin<&mut Child<I>>,
+    inner: Pin<&mut ChildSlot<I>>,
     cx: PollContext<'_>,
     consumer: &mut impl Consumer<I::Item>,
 ) -> Option<Poll<Stop>> {

@@ -5,7 +5,7 @@ use super::mapper::Sources;
 use crate::error::{Error, Result};
 use crate::operator::step::transform::results;
 use crate::operator::step::{Flow, gate};
-use crate::operator::thread::Local;
+use crate::operator::thread::Child;
 use crate::plumbing::{BoxSource, IntoFlux, Operator, Publisher, Scope, Shareable, Signal};
 
 /// Further errors are only counted, so that a stream that never ends does not collect them for ever.
@@ -34,8 +34,8 @@ pub fn with_results<T, Q: IntoFlux>(
     mut f: impl FnMut(T) -> Q + Shareable,
 ) -> impl Mapper<Result<T>, Out = Result<Q::Item>> {
     let subscribe = move |item, scope: &mut Scope<'_>| match item {
-        Ok(item) => Local::Fused(results().subscribe(f(item).into_flux().0, scope)),
-        Err(error) => Local::Boxed(BoxSource::Ready(Some(Err(error)))),
+        Ok(item) => Child::Fused(results().subscribe(f(item).into_flux().0, scope)),
+        Err(error) => Child::Boxed(BoxSource::Ready(Some(Err(error)))),
     };
     Sources { subscribe, is_single: Q::Publisher::SINGLE }
 }

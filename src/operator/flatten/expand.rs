@@ -1,7 +1,7 @@
 //! Recursion without a call stack.
 
 use crate::error::Result;
-use crate::operator::thread::{Child, Local};
+use crate::operator::thread::{Child, ChildSlot};
 use crate::plumbing::{
     BoxSource, Consumer, Context, IntoFlux, Note, Operator, PollContext, Publisher, Scope, Shareable, Source, Stop,
     fill,
@@ -21,12 +21,12 @@ impl<T: Send + 'static, Q: IntoFlux<Item = T>, F: FnMut(&T) -> Q + Shareable> Op
     type Source<S: Source<Item = T>> = ExpandSource<Q, F>;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> ExpandSource<Q, F> {
-        let open = vec![Box::pin(Child::holding(Local::Boxed(BoxSource::new(upstream.subscribe(scope)))))];
+        let open = vec![Box::pin(ChildSlot::holding(Child::Boxed(BoxSource::new(upstream.subscribe(scope)))))];
         ExpandSource { open, spare: None, later: VecDeque::new(), settings: self, context: scope.context().clone() }
     }
 }
 
-type SeatOf<Q> = Pin<Box<Child<<<Q as IntoFlux>::Publisher as Publisher<<Q as IntoFlux>::Item>>::Source>>>;
+type SeatOf<Q> = Pin<Box<ChildSlot<<<Q as IntoFlux>::Publisher as Publisher<<Q as IntoFlux>::Item>>::Source>>>;
 
 pub struct ExpandSource<Q: IntoFlux, F> {
     /// The path from the root; only the last is being drained.
@@ -50,7 +50,7 @@ impl<Q: IntoFlux, F: FnMut(&Q::Item) -> Q + Shareable> Source for ExpandSource<Q
             if (settings.depth_first || open.is_empty())
                 && let Some(next) = later.pop_front()
             {
-                let mut child = spare.take().unwrap_or_else(|| Box::pin(Child::vacant()));
+                let mut child = spare.take().unwrap_or_else(|| Box::pin(ChildSlot::vacant()));
                 child.as_mut().subscribe(next.into_flux().0, context, 0);
                 open.push(child);
             }
@@ -68,7 +68,7 @@ impl<Q: IntoFlux, F: FnMut(&Q::Item) -> Q + Shareable> Source for ExpandSource<Q
                 Some(stopped) => return stopped,
             };
             if has_ended {
-                current.set(Child::vacant());
+                current.set(ChildSlot::vacant());
                 *spare = open.pop();
             }
             if let Some(item) = item {

@@ -1,8 +1,8 @@
 //! A stream split after its first signal, for `switch_on_first`.
 
 use crate::error::Result;
-use crate::operator::source::{one_shot, publisher};
-use crate::operator::thread::{KeptStart, detach_lasting};
+use crate::operator::source::{around, one_shot};
+use crate::operator::thread::{KeptStart, subscribe_outliving};
 use crate::plumbing::{BoxSource, Consumer, Flux, PollContext, Signal, Source, Stop, emit_last};
 use crate::sync::Mutex;
 use std::pin::Pin;
@@ -12,8 +12,8 @@ use std::task::{Poll, ready};
 /// Emits the first signal of `upstream` with a one-shot `Flux` of the rest. It completes only when asked again, and
 /// until then keeps the rest's work in flight going, for as long as nobody has subscribed to that.
 pub fn first_and_rest<T: Send + 'static>(upstream: Flux<T>) -> Flux<(Signal<T>, Flux<T>)> {
-    let subscribe = publisher(|scope| {
-        let (first, start) = detach_lasting(upstream.0, scope, 0);
+    let subscribe = around(upstream.0, |upstream, scope| {
+        let (first, start) = subscribe_outliving(upstream, scope, 0);
         FirstAndRest { first: Some(BoxSource::new(first)), rest: Weak::new(), start }
     });
     Flux::new(subscribe).boxed()

@@ -4,7 +4,7 @@ use super::inners::{Halt, Inners};
 use super::{Mapper, PREFETCH};
 use crate::error::Result;
 use crate::operator::inputs::{MAIN, Next, WakeQueue, is_delayed};
-use crate::operator::thread::{Child, Local};
+use crate::operator::thread::{Child, ChildSlot};
 use crate::plumbing::{
     Consumer, Context, Hint, Horizon, Note, Notes, Operator, PollContext, Publisher, Scope, Source, Stamp, Stop,
     complete_if,
@@ -77,10 +77,10 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> F
     }
 
     /// Adds an inner that is already subscribed to.
-    pub fn enqueue(&mut self, inner: Local<I>) {
+    pub fn enqueue(&mut self, inner: Child<I>) {
         let inners = &mut self.state.inners;
         let index = inners.vacancy(&self.wakes);
-        inners.slots[index].child.set(Child::holding(inner));
+        inners.slots[index].child.set(ChildSlot::holding(inner));
         inners.occupy(index);
         inners.queue.push(index);
     }

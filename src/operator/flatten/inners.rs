@@ -3,7 +3,7 @@
 use super::PREFETCH;
 use crate::error::{Error, Result};
 use crate::operator::inputs::{InputQueue, MAIN, WakeQueue, is_delayed};
-use crate::operator::thread::Child;
+use crate::operator::thread::ChildSlot;
 use crate::plumbing::{
     Cause, Consumer, Hint, Horizon, Note, Notes, Origin, PollContext, SignalQueue, Source, Stamp, Stamper, Stop,
 };
@@ -41,7 +41,7 @@ pub struct Inners<I: Source, const ORDERED: bool> {
 }
 
 pub struct Slot<I: Source> {
-    pub child: Pin<Box<Child<I>>>,
+    pub child: Pin<Box<ChildSlot<I>>>,
     pub waker: Waker,
     ahead: SignalQueue<I::Item>,
     has_waited: bool,
@@ -90,7 +90,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
 
     #[cold]
     fn grow(&mut self, wakes: &WakeQueue) -> usize {
-        let (index, child) = (self.slots.len(), Box::pin(Child::vacant()));
+        let (index, child) = (self.slots.len(), Box::pin(ChildSlot::vacant()));
         self.slots.push(Slot {
             child,
             waker: wakes.waker(index),
@@ -290,7 +290,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
 
     /// For an inner that has no item left.
     fn on_end(&mut self, index: usize, end: Result<()>, stamp: Option<Stamp>, had_turn: bool) {
-        self.slots[index].child.set(Child::vacant());
+        self.slots[index].child.set(ChildSlot::vacant());
         match end {
             Ok(()) => self.release(index),
             Err(_) if had_turn => self.drop_started_ahead(index),
@@ -316,7 +316,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             if index != failed && !slot.has_waited && !is_stamped && slot.ahead.front_stamp().is_none() {
                 slot.ahead = SignalQueue::default();
                 if !slot.child.is_remote() {
-                    slot.child.set(Child::vacant());
+                    slot.child.set(ChildSlot::vacant());
                 }
             }
         }
@@ -334,7 +334,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         for (index, slot) in self.slots.iter_mut().enumerate() {
             let is_waiting = slot.has_waited && slot.ahead.len() < PREFETCH && !self.queue.has_turn(index);
             if is_waiting && !self.are_groups && !self.queue.is_input_hot(index) && !slot.child.is_remote() {
-                slot.child.set(Child::vacant());
+                slot.child.set(ChildSlot::vacant());
             }
         }
     }
@@ -354,7 +354,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
             if is_left && !is_after_gap {
                 any_left = true;
             } else {
-                child.set(Child::vacant());
+                child.set(ChildSlot::vacant());
                 is_after_gap = ORDERED;
                 if ORDERED {
                     *ahead = SignalQueue::default();
@@ -405,7 +405,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         // The common case of an ordered `map_async` needs none of the bookkeeping below.
         if !is_head && !self.queue.is_ordered() && notes == Notes::default() && !matches!(end, Some(Err(_))) {
             if let Some(end) = end {
-                child.set(Child::vacant());
+                child.set(ChildSlot::vacant());
                 ahead.finish(end, None);
             }
             return None;
@@ -419,7 +419,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         let report = report.filter(|_| end.is_none());
         match end {
             Some(Ok(())) if !is_head || !ahead.is_empty() => {
-                child.set(Child::vacant());
+                child.set(ChildSlot::vacant());
                 ahead.finish(Ok(()), stamp);
             }
             Some(end) if ahead.is_empty() => {

@@ -1,8 +1,9 @@
 //! How an item becomes an inner source.
 
+use crate::channel::Demand;
 use crate::error::BoxError;
 use crate::operator::source::{AlwaysOk, FutureSource, IterSource};
-use crate::operator::thread::{Child, Demand};
+use crate::operator::thread::ChildSlot;
 use crate::plumbing::{Context, IntoFlux, Publisher, Scope, Shareable, Source};
 use std::pin::Pin;
 
@@ -11,7 +12,7 @@ pub trait Mapper<T>: Shareable {
     type Inner: Source<Item = Self::Out>;
 
     /// An inner on another thread may make `prefetch` items before it is asked.
-    fn start(&mut self, item: T, context: &Context, prefetch: usize, child: Pin<&mut Child<Self::Inner>>);
+    fn start(&mut self, item: T, context: &Context, prefetch: usize, child: Pin<&mut ChildSlot<Self::Inner>>);
 }
 
 /// A closure that returns a `Flux` or a `Mono`.
@@ -23,7 +24,7 @@ impl<T, Q: IntoFlux, F: FnMut(T) -> Q + Shareable> Mapper<T> for Publishers<F> {
     type Inner = <Q::Publisher as Publisher<Q::Item>>::Source;
 
     #[inline(always)]
-    fn start(&mut self, item: T, context: &Context, prefetch: usize, child: Pin<&mut Child<Self::Inner>>) {
+    fn start(&mut self, item: T, context: &Context, prefetch: usize, child: Pin<&mut ChildSlot<Self::Inner>>) {
         child.subscribe((self.0)(item).into_flux().0, context, prefetch);
     }
 }
@@ -41,7 +42,7 @@ impl<T, S: Source, F: FnMut(T, &mut Scope<'_>) -> S + Shareable> Mapper<T> for S
     type Inner = S;
 
     #[inline(always)]
-    fn start(&mut self, item: T, context: &Context, prefetch: usize, child: Pin<&mut Child<S>>) {
+    fn start(&mut self, item: T, context: &Context, prefetch: usize, child: Pin<&mut ChildSlot<S>>) {
         let demand = if self.is_single { Demand::Single } else { Demand::Ahead(prefetch) };
         child.subscribe_by(|scope| (self.subscribe)(item, scope), context, demand);
     }
@@ -62,7 +63,7 @@ where
     type Inner = FutureSource<Fut>;
 
     #[inline]
-    fn start(&mut self, item: T, _: &Context, _: usize, child: Pin<&mut Child<Self::Inner>>) {
+    fn start(&mut self, item: T, _: &Context, _: usize, child: Pin<&mut ChildSlot<Self::Inner>>) {
         child.fill(FutureSource::new(self.0.clone()(item)));
     }
 }
@@ -86,7 +87,7 @@ impl<T, I: IntoIterator<Item: Send + 'static, IntoIter: Send + 'static>, F: FnMu
     type Inner = IterSource<I::IntoIter>;
 
     #[inline]
-    fn start(&mut self, item: T, _: &Context, _: usize, child: Pin<&mut Child<Self::Inner>>) {
+    fn start(&mut self, item: T, _: &Context, _: usize, child: Pin<&mut ChildSlot<Self::Inner>>) {
         child.fill(IterSource::new((self.0)(item)));
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::select::{Event, SelectState, Upstream::Detached, select};
-use crate::operator::thread::{Local, detach_from_timer};
+use crate::operator::thread::{Child, Policy};
 use crate::operator::time::timer::deadline;
 use crate::plumbing::{
     Consumer, Hint, Note, Operator, Origin, PollContext, Publisher, Scope, Shareable, SignalQueue, Source, Stamp, Stop,
@@ -57,7 +57,7 @@ impl<T: Send + 'static, F: FnMut(T) + Shareable> Operator<T> for Overflow<F> {
     type Source<S: Source<Item = T>> = OverflowSource<S, F>;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
-        let upstream = Some(scope.with_stamps(|scope| detach_from_timer(upstream, scope)));
+        let upstream = Some(scope.with_stamps(|scope| Child::subscribe(upstream, scope, Policy::UpstreamOfTimer)));
         let buffer = Buffer { settings: self, signals: SignalQueue::default(), behind_since: None };
         OverflowSource { upstream, buffer, has_waited: false, is_hot: false }
     }
@@ -66,7 +66,7 @@ impl<T: Send + 'static, F: FnMut(T) + Shareable> Operator<T> for Overflow<F> {
 #[pin_project(!Unpin)]
 struct OverflowSource<S: Source, F> {
     #[pin]
-    upstream: Option<Local<S>>,
+    upstream: Option<Child<S>>,
     buffer: Buffer<S::Item, F>,
     has_waited: bool,
     is_hot: bool,

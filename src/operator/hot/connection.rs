@@ -7,10 +7,9 @@ use super::{Expiry, Lifetime};
 use crate::channel::{Hub, HubReader, Mode, Retention};
 use crate::error::{Error, Result};
 use crate::operator::end::{self, CancelOnDrop, Disposable};
-use crate::operator::source::publisher;
-use crate::plumbing::{
-    BoxSource, Consumer, Context, Flux, Hint, Job, Mono, Note, PollContext, Scope, Source, Stop, Task,
-};
+use crate::operator::source::leaf;
+use crate::plumbing::{BoxSource, Consumer, Context, Flux, Hint, Mono, Note, PollContext, Scope, Source, Stop};
+use crate::runtime::{Job, Task};
 use crate::sync::Mutex;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -98,10 +97,10 @@ impl<T: Send + 'static> Connector<T> {
 
     pub fn flux(self: &Arc<Self>, start: Start) -> Flux<T> {
         let this = self.clone();
-        Flux::new(publisher(move |scope| this.attach(start, scope))).boxed()
+        Flux::new(leaf(move |scope| this.attach(start, scope))).boxed()
     }
 
-    fn attach(self: Arc<Self>, start: Start, scope: &mut Scope<'_>) -> BoxSource<T> {
+    fn attach(self: Arc<Self>, start: Start, scope: &Scope<'_>) -> BoxSource<T> {
         let (connection, reader, connects, _grace_timer) = self.with_current(start, |current| {
             current.subscribers += 1;
             current.subscriptions += 1;

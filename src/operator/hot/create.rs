@@ -3,8 +3,9 @@
 use crate::channel::{Hub, HubReader};
 use crate::error::{Error, Result};
 use crate::operator::end::CancelOnDrop;
-use crate::plumbing::{BoxSource, Consumer, Home, Job, PollContext, Purpose, Scope, SignalType, Source, Stop, Task};
-use crate::scheduler::runtime;
+use crate::plumbing::{BoxSource, Consumer, PollContext, Scope, SignalType, Source, Stop, run_cleanup};
+use crate::runtime;
+use crate::runtime::{Job, Placement, Purpose, Task};
 use crate::sync::{AtomicUsize, Ordering::Relaxed};
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
@@ -17,7 +18,7 @@ pub fn create<T: Send + 'static>(
     hub: Arc<Hub<T>>,
     produce: impl FnOnce() + Send + 'static,
     on_drop: impl FnOnce(SignalType) + Send + 'static,
-    scope: &mut Scope<'_>,
+    scope: &Scope<'_>,
 ) -> BoxSource<T> {
     let reader = match hub.subscribe(false) {
         Ok(reader) => Some(reader),
@@ -34,24 +35,26 @@ pub fn create<T: Send + 'static>(
     };
     created.reader().join(scope);
     let task = Task::new(Producer { produce: Some(Box::new(produce)), hub: hub.clone() });
-    // Behind a home, the subscription has been admitted already.
-    let purpose = if scope.home().is_some() { Purpose::Companion } else { Purpose::NewWork };
+    // Behind a placement, the subscription has been admitted already.
+    let purpose = if scope.placement().is_some() { Purpose::Companion } else { Purpose::NewWork };
     task.new_runner(None, purpose).into_iter().for_each(|runner| executor.spawn(runner));
-    if let Some(home) = scope.home().filter(|home| home.executor().refuge().is_some()) {
-        runtime::library().spawn(rescue(Arc::downgrade(&task), hub, created.polls.clone(), home.clone()));
+    if let Some(placement) =
+        scope.placement().filter(|placement| placement.executor().and_then(|executor| executor.fallback()).is_some())
+    {
+        runtime::library().spawn(rescue(Arc::downgrade(&task), hub, created.polls.clone(), placement.clone()));
     }
     created.producer = Some(CancelOnDrop(task));
     BoxSource::new(created)
 }
 
 /// Moves the segment to spare threads if the producer holds the only thread on which it could take its items.
-async fn rescue<T>(producer: Weak<Task>, hub: Arc<Hub<T>>, polls: Arc<AtomicUsize>, home: Arc<Home>) {
+async fn rescue<T>(producer: Weak<Task>, hub: Arc<Hub<T>>, polls: Arc<AtomicUsize>, placement: Arc<Placement>) {
     let mut wait = Duration::from_millis(50);
     while producer.upgrade().is_some_and(|task| !task.has_ended()) {
         let (was_woken, before) = (hub.has_woken_subscriber(), polls.load(Relaxed));
         tokio::time::sleep(wait).await;
         // The count is even between polls that found nothing, so a consumer that is merely slow stays where it is.
-        if was_woken && before % 2 == 0 && home.evacuate(None, || polls.load(Relaxed) == before) {
+        if was_woken && before % 2 == 0 && placement.migrate(None, || polls.load(Relaxed) == before) {
             return;
         }
         wait = (wait * 2).min(Duration::from_secs(1));
@@ -116,6 +119,8 @@ impl<T: Send + 'static> Source for Created<T> {
 impl<T> Drop for Created<T> {
     fn drop(&mut self) {
         self.reader = None;
-        self.on_drop.take().into_iter().for_each(|on_drop| on_drop(self.ending));
+        if let Some(on_drop) = self.on_drop.take() {
+            run_cleanup(|| on_drop(self.ending));
+        }
     }
 }

@@ -12,17 +12,17 @@ pub use create::create;
 pub use expiry::{Expiry, Lifetime};
 
 use crate::channel::Hub;
-use crate::operator::source::publisher;
+use crate::operator::source::leaf;
 use crate::plumbing::{BoxSource, Flux, Scope};
 use std::sync::Arc;
 
 /// The signals of `hub`.
 pub fn subscribers_of<T: Send + 'static>(hub: Arc<Hub<T>>) -> Flux<T> {
-    let subscribe = move |scope: &mut Scope<'_>| {
+    let subscribe = move |scope: &Scope<'_>| {
         hub.subscribe(scope.context().needs_stamps()).map_or_else(BoxSource::failed, |mut reader| {
             reader.join(scope);
             BoxSource::new(reader)
         })
     };
-    Flux::new(publisher(subscribe)).boxed()
+    Flux::new(leaf(subscribe)).boxed()
 }

@@ -4,13 +4,15 @@
 //! So a synchronous upstream keeps in step with its subscribers, and one that compares stamps never has to guess whether
 //! an older signal is still on its way.
 
-use crate::channel::{Hub, Ticket};
+use crate::channel::{Demand, Hub, Ticket};
 use crate::error::{Error, Result};
 use crate::operator::end::Unstarted;
+use crate::operator::thread::as_own_segment;
 use crate::plumbing::{
     BoxSource, Consumer, Context, Flux, Hint, Note, Notes, Origin, PollContext, PollState, Publisher, Scope, Source,
-    Stamp, Stamper, Stop, Task,
+    Stamp, Stamper, Stop, nested,
 };
+use crate::runtime::Task;
 use crate::sync::{AtomicBool, Mutex, MutexGuard, Ordering::*};
 use std::ops::ControlFlow::{Break, Continue};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -100,8 +102,14 @@ impl<T: Send + 'static> Pump<T> {
     ) {
         let context = if self.state.lock().needs_stamps { context.with_stamps() } else { context.clone() };
         let (mut scope, connected_at) = (Scope::new(&context), context.needs_stamps().then(Instant::now));
+        let mut source = upstream.0.subscribe(&mut scope);
+        if !scope.is_plain() && scope.placement().is_none() {
+            // Subscribers may poll it until it chooses a scheduler, and from then on they poll a link to it.
+            source = as_own_segment(source, Demand::Ahead(0), &scope);
+            scope.segment = None;
+        }
         let upstream = Box::new(Upstream {
-            source: upstream.0.subscribe(&mut scope),
+            source,
             waker: Arc::new(PumpWaker(Arc::downgrade(self))).into(),
             ticket: Ticket::default(),
             stamper: Stamper::default(),
@@ -356,7 +364,7 @@ impl<T: Send + 'static> Wake for PumpWaker<T> {
         let task = state.task_waker.take_if(|_| is_idle);
         drop(state);
         if is_hot {
-            pump.hub.alert_subscribers(true);
+            nested(|| pump.hub.alert_subscribers(true));
         }
         if let Some(task) = task {
             task.wake();

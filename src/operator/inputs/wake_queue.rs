@@ -1,5 +1,6 @@
 //! The inputs that were woken, in the order of their wake-ups.
 
+use crate::plumbing::{Nested, nested};
 use crate::sync::{AtomicBool, Mutex, Ordering::*};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -20,7 +21,8 @@ struct State {
     woken: VecDeque<usize>,
     /// Counts the collections. An input that was last queued in this round is still in `woken`.
     round: usize,
-    task: Option<Waker>,
+    /// This may be an input of another queue, and so on.
+    task: Option<Nested<Waker>>,
 }
 
 struct InputWaker {
@@ -53,7 +55,7 @@ impl WakeQueue {
         let mut state = self.0.state.lock();
         let is_quiet = state.woken.is_empty();
         let is_known = state.task.as_ref().is_some_and(|known| known.will_wake(task));
-        let _previous = if is_quiet && !is_known { state.task.replace(task.clone()) } else { None };
+        let _previous = if is_quiet && !is_known { state.task.replace(Nested::new(task.clone())) } else { None };
         drop(state);
         is_quiet
     }
@@ -73,7 +75,7 @@ impl Wake for InputWaker {
         }
         if let Some(task) = state.task.take() {
             drop(state);
-            task.wake();
+            nested(|| task.into_inner().wake());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! How a loop that never waits learns of its deadline without reading the clock for each item.
 
-use crate::scheduler::runtime;
+use crate::runtime;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

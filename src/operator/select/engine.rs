@@ -5,7 +5,7 @@ use super::run::Run;
 use super::{Event, Handler, SelectState};
 use crate::error::Result;
 use crate::operator::inputs::{MAIN, Next, WakeQueue, is_delayed};
-use crate::operator::thread::Local;
+use crate::operator::thread::Child;
 use crate::operator::time::timer::Timer;
 use crate::plumbing::{Consumer, Hint, Note, Origin, PollContext, Source, Stamp, Stop};
 use pin_project::pin_project;
@@ -19,7 +19,7 @@ use tokio::time::Instant;
 #[pin_project(!Unpin)]
 pub struct Select<S: Source, H, U, V> {
     #[pin]
-    upstream: Option<Local<S>>,
+    upstream: Option<Child<S>>,
     /// Dropped at the end, with whatever it was holding back.
     handler: Option<H>,
     /// Boxed, since a subscription is moved several times before it runs.
@@ -64,7 +64,7 @@ enum Reading {
 }
 
 impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>> Select<S, H, U, V> {
-    pub(super) fn new(upstream: Local<S>, handler: H, mut state: Box<SelectState<U, V>>, is_inline: bool) -> Self {
+    pub(super) fn new(upstream: Child<S>, handler: H, mut state: Box<SelectState<U, V>>, is_inline: bool) -> Self {
         state.sides.queue.push(MAIN);
         state.sides.queue.attend_later(MAIN);
         Self {

@@ -2,7 +2,7 @@
 
 use super::engine::Select;
 use super::{Event, Handler, SelectState};
-use crate::operator::thread::{Local, detach_from_timer};
+use crate::operator::thread::{Child, Policy};
 use crate::plumbing::{Operator, Publisher, Scope, Shareable, Source};
 use std::marker::PhantomData;
 
@@ -59,8 +59,8 @@ where
         let mut state = Box::new(SelectState::new(scope.context().with_stamps()));
         let handler = (self.make)(&mut state, scope);
         let upstream = match self.upstream {
-            Upstream::Inline => Local::Fused(upstream.subscribe(scope)),
-            Upstream::Detached => scope.with_stamps(|scope| detach_from_timer(upstream, scope)),
+            Upstream::Inline => Child::Fused(upstream.subscribe(scope)),
+            Upstream::Detached => scope.with_stamps(|scope| Child::subscribe(upstream, scope, Policy::UpstreamOfTimer)),
         };
         Select::new(upstream, handler, state, self.upstream == Upstream::Inline)
     }

@@ -2,9 +2,9 @@
 
 use super::sides::{SideId, Sides};
 use crate::error::Result;
-use crate::operator::thread::isolate;
+use crate::operator::thread::{Child, Policy};
 use crate::operator::time::timer::{can_catch_up, deadline};
-use crate::plumbing::{Consumer, Context, Flux, PollContext, Publisher, SignalQueue, Stamp};
+use crate::plumbing::{Consumer, Context, Flux, PollContext, Publisher, Scope, SignalQueue, Stamp};
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{self, Continue};
 use std::time::Duration;
@@ -132,13 +132,23 @@ impl<U, V: Send + 'static> SelectState<U, V> {
 
     fn add_side(&mut self, side: Flux<V, impl Publisher<V>>, steers: bool) {
         let cause = self.stamp.filter(|stamp| !stamp.is_timer());
-        self.sides.add_first(isolate(side.0, &self.context, 0).into_boxed(), true, steers, cause);
+        self.sides.add_first(
+            Child::subscribe(side.0, &mut Scope::new(&self.context), Policy::Inner(0)).into_boxed(),
+            true,
+            steers,
+            cause,
+        );
     }
 
     /// Like `watch`, but subscribes when the consumer next asks.
     pub fn watch_when_asked(&mut self, side: Flux<V, impl Publisher<V>>) {
         let late = Flux::from_iter([side]).concat_map(std::convert::identity);
-        self.sides.add_first(isolate(late.0, &self.context, 0).into_boxed(), false, false, None);
+        self.sides.add_first(
+            Child::subscribe(late.0, &mut Scope::new(&self.context), Policy::Inner(0)).into_boxed(),
+            false,
+            false,
+            None,
+        );
     }
 
     /// The stamp of the event, if it is a hot signal.

@@ -3,12 +3,14 @@
 use super::continuation::OnComplete;
 use super::then::Then;
 use crate::error::Result;
-use crate::operator::thread::{Local, isolate};
+use crate::operator::thread::{Child, Policy};
 use crate::plumbing::{
-    BoxSource, Boxed, Cause, Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Source, Stop,
+    BoxSource, Boxed, Cause, Consumer, Context, Drained, Hint, Operator, PollContext, Publisher, Scope, Source, Stop,
+    Tail,
 };
 use pin_project::pin_project;
 use std::collections::VecDeque;
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
 use std::task::{Poll, ready};
 
@@ -60,7 +62,7 @@ impl<T: Send + 'static> Publisher<T> for List<T> {
     type Source = ListSource<T>;
 
     fn subscribe(mut self, scope: &mut Scope<'_>) -> ListSource<T> {
-        let current = Local::Fused(self.0.pop_front().unwrap_or_else(Boxed::empty).subscribe(scope));
+        let current = Child::Fused(self.0.pop_front().unwrap_or_else(Boxed::empty).subscribe(scope));
         ListSource { current: Some(current), rest: self.0, context: scope.context().clone(), cause: Cause::default() }
     }
 
@@ -72,7 +74,7 @@ impl<T: Send + 'static> Publisher<T> for List<T> {
 #[pin_project(!Unpin)]
 pub struct ListSource<T: Send + 'static> {
     #[pin]
-    current: Option<Local<BoxSource<T>>>,
+    current: Option<Child<BoxSource<T>>>,
     rest: VecDeque<Boxed<T>>,
     context: Context,
     cause: Cause,
@@ -83,7 +85,32 @@ impl<T: Send + 'static> ListSource<T> {
     fn go_on(self: Pin<&mut Self>) {
         let mut this = self.project();
         this.current.set(None);
-        this.current.set(this.rest.pop_front().map(|next| isolate(next, this.context, 0)));
+        this.current.set(
+            this.rest.pop_front().map(|next| Child::subscribe(next, &mut Scope::new(this.context), Policy::Inner(0))),
+        );
+    }
+
+    /// Continues once it is the turn of the last source.
+    #[inline]
+    fn drain_to_last(
+        mut self: Pin<&mut Self>,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<T>,
+    ) -> Poll<ControlFlow<Stop>> {
+        ready!(self.as_mut().project().cause.poll_take(cx));
+        while !self.rest.is_empty()
+            && let Some(current) = self.as_mut().project().current.as_pin_mut()
+        {
+            match ready!(current.poll_drain(cx, consumer)) {
+                Stop::Complete => self.as_mut().go_on(),
+                stop => {
+                    cx.note_continuation();
+                    return Poll::Ready(Break(stop));
+                }
+            }
+            ready!(cx.poll_step());
+        }
+        Poll::Ready(Continue(()))
     }
 }
 
@@ -92,22 +119,30 @@ impl<T: Send + 'static> Source for ListSource<T> {
 
     #[inline]
     fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
-        ready!(self.as_mut().project().cause.poll_take(cx));
-        while let Some(current) = self.as_mut().project().current.as_pin_mut() {
-            match ready!(current.poll_drain(cx, consumer)) {
-                Stop::Complete => self.as_mut().go_on(),
-                stop => {
-                    if !self.rest.is_empty() {
-                        cx.note_continuation();
-                    }
-                    return Poll::Ready(stop);
-                }
-            }
-            if self.current.is_some() {
-                ready!(cx.poll_step());
-            }
+        match (ready!(self.as_mut().drain_to_last(cx, consumer)), self.project().current.as_pin_mut()) {
+            (Break(stop), _) => Poll::Ready(stop),
+            (Continue(()), Some(last)) => last.poll_drain(cx, consumer),
+            (Continue(()), None) => Poll::Ready(Stop::Complete),
         }
-        Poll::Ready(Stop::Complete)
+    }
+
+    #[inline(always)]
+    fn drain_to_tail(
+        mut self: Pin<&mut Self>,
+        wanted: Tail,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<Self::Item>,
+    ) -> Drained<Self::Item> {
+        match (self.as_mut().drain_to_last(cx, consumer), self.project().current.as_pin_mut()) {
+            (Poll::Ready(Continue(())), Some(last)) => last.drain_to_tail(wanted, cx, consumer),
+            (polled, _) => Drained::Polled(polled.map(|flow| flow.break_value().unwrap_or(Stop::Complete))),
+        }
+    }
+
+    #[inline]
+    fn take_tail(self: Pin<&mut Self>, wanted: Tail) -> Option<BoxSource<Self::Item>> {
+        let this = self.project();
+        this.current.as_pin_mut().filter(|_| this.rest.is_empty() && this.cause.is_none())?.take_tail(wanted)
     }
 
     fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {

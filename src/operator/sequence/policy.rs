@@ -1,9 +1,9 @@
 //! The rules of the [`Resubscribe`] engine.
 
-use super::resubscribe::{Policy, Resubscribe};
+use super::resubscribe::{Attempts, Resubscribe};
 use crate::error::Result;
-use crate::operator::thread::isolate;
-use crate::plumbing::{BoxSource, Context, Flux, Operator, PollContext, Shareable, Source};
+use crate::operator::thread::{Child, Policy};
+use crate::plumbing::{BoxSource, Context, Flux, Operator, PollContext, Scope, Shareable, Source};
 use futures_channel::mpsc;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
@@ -27,7 +27,7 @@ pub fn resubscribe_times<T: Send + 'static>(mut times: Option<usize>, after_erro
 
 struct While<F>(F);
 
-impl<F: FnMut(&Result<()>) -> bool + Send + 'static> Policy for While<F> {
+impl<F: FnMut(&Result<()>) -> bool + Send + 'static> Attempts for While<F> {
     fn on_end(&mut self, end: Result<()>, _: u64) -> ControlFlow<Result<()>> {
         if (self.0)(&end) { Continue(()) } else { Break(end) }
     }
@@ -64,11 +64,16 @@ impl<F, M: FnOnce(Flux<X>) -> Flux<()>, X: Send + 'static> Accompanied<F, M, X> 
         let Some(make_companion) = self.make_companion.take() else { return };
         let (ends, received) = mpsc::unbounded();
         self.ends = Some(ends);
-        self.companion = isolate(make_companion(Flux::from_stream(received).boxed()).0, &self.context, 0).into_boxed();
+        self.companion = Child::subscribe(
+            make_companion(Flux::from_stream(received).boxed()).0,
+            &mut Scope::new(&self.context),
+            Policy::Inner(0),
+        )
+        .into_boxed();
     }
 }
 
-impl<X: Send + 'static, F, M: FnOnce(Flux<X>) -> Flux<()> + Send + 'static> Policy for Accompanied<F, M, X>
+impl<X: Send + 'static, F, M: FnOnce(Flux<X>) -> Flux<()> + Send + 'static> Attempts for Accompanied<F, M, X>
 where
     F: FnMut(Result<()>, u64, &Context) -> ControlFlow<Result<()>, X> + Send + 'static,
 {

@@ -1,17 +1,18 @@
 //! Subscribing to the same recipe again: the engine of `retry` and `repeat`.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::operator::thread::{Local, subscribe_late};
+use crate::operator::thread::{Child, Policy};
 use crate::plumbing::{
-    Cause, Consumer, Context, Hint, Note, Operator, PollContext, Publisher, SavedScope, Scope, Shareable, Source, Stop,
+    Cause, Consumer, Context, Hint, Note, Operator, PollContext, Publisher, Scope, Shareable, Source, Stop,
 };
+use crate::runtime::SavedScope;
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Continue};
 use std::pin::Pin;
 use std::task::{Poll, ready};
 
 /// Decides whether another attempt follows.
-pub trait Policy: Send + 'static {
+pub trait Attempts: Send + 'static {
     /// `items` is how many the attempt emitted.
     fn on_end(&mut self, end: Result<()>, items: u64) -> ControlFlow<Result<()>>;
 
@@ -26,14 +27,15 @@ pub trait Policy: Send + 'static {
 #[derive(Clone)]
 pub struct Resubscribe<M>(pub M);
 
-impl<T: Send + 'static, R: Policy, M: FnOnce(&Context) -> R + Shareable> Operator<T> for Resubscribe<M> {
+impl<T: Send + 'static, R: Attempts, M: FnOnce(&Context) -> R + Shareable> Operator<T> for Resubscribe<M> {
     type Out = T;
     type Source<S: Source<Item = T>> = ResubscribeSource<S, R>;
 
     fn subscribe<P: Publisher<T>>(self, recipe: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
-        let attempt = Some(Local::Fused(recipe.clone().subscribe(scope)));
+        let attempt = Some(Child::Fused(recipe.clone().subscribe(scope)));
         let policy = (self.0)(scope.context());
-        let resubscribe = Box::new(move |scope: &SavedScope| subscribe_late(recipe.clone(), scope));
+        let resubscribe =
+            Box::new(move |scope: &SavedScope| Child::subscribe(recipe.clone(), &mut scope.restore(), Policy::Late));
         ResubscribeSource {
             attempt,
             resubscribe,
@@ -48,12 +50,12 @@ impl<T: Send + 'static, R: Policy, M: FnOnce(&Context) -> R + Shareable> Operato
     }
 }
 
-type Subscribe<S> = Box<dyn Fn(&SavedScope) -> Local<S> + Send>;
+type Subscribe<S> = Box<dyn Fn(&SavedScope) -> Child<S> + Send>;
 
 #[pin_project(!Unpin)]
 pub struct ResubscribeSource<S: Source, R> {
     #[pin]
-    attempt: Option<Local<S>>,
+    attempt: Option<Child<S>>,
     resubscribe: Subscribe<S>,
     policy: R,
     scope: SavedScope,
@@ -64,13 +66,18 @@ pub struct ResubscribeSource<S: Source, R> {
     end: Option<Result<()>>,
 }
 
-impl<S: Source, R: Policy> ResubscribeSource<S, R> {
+impl<S: Source, R: Attempts> ResubscribeSource<S, R> {
     fn end_attempt(self: Pin<&mut Self>, end: Result<()>) {
         let mut this = self.project();
         this.attempt.set(None);
         if let Err(error) = &end {
             if error.kind() == ErrorKind::AlreadyConsumed {
                 *this.end = Some(Err(with_first_failure(error, this.first_failure.take())));
+                return;
+            }
+            // Another attempt would be as deep, and nested retries would multiply.
+            if error.kind() == ErrorKind::TooDeep {
+                *this.end = Some(end);
                 return;
             }
             this.first_failure.get_or_insert_with(|| error.clone());
@@ -106,7 +113,7 @@ impl<S: Source, R: Policy> ResubscribeSource<S, R> {
     }
 }
 
-impl<S: Source, R: Policy> Source for ResubscribeSource<S, R> {
+impl<S: Source, R: Attempts> Source for ResubscribeSource<S, R> {
     type Item = S::Item;
 
     #[inline]

@@ -1,8 +1,11 @@
 //! Another source first, and only then a subscription to the upstream.
 
 use crate::error::Result;
-use crate::operator::thread::{isolate, subscribe_late};
-use crate::plumbing::{BoxSource, Boxed, Cause, Consumer, Hint, Operator, PollContext, Publisher, Scope, Source, Stop};
+use crate::operator::thread::{Child, Policy};
+use crate::plumbing::{
+    BoxSource, Boxed, Cause, Consumer, Drained, Hint, Operator, PollContext, Publisher, Scope, Source, Stop, Tail,
+};
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::pin::Pin;
 use std::task::{Poll, ready};
 
@@ -23,10 +26,10 @@ impl<T: Send + 'static> Operator<T> for StartWith<T> {
     type Source<S: Source<Item = T>> = StartWithSource<T>;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> StartWithSource<T> {
-        upstream.announce(scope);
-        let saved = scope.save();
-        let subscribe = move || subscribe_late(upstream, &saved).into_boxed();
-        let current = isolate(self.first, scope.context(), 0).into_boxed();
+        scope.announce_once(|scope| upstream.announce(scope));
+        let saved = scope.save().announced();
+        let subscribe = move || Child::subscribe(upstream, &mut saved.restore(), Policy::Late).into_boxed();
+        let current = Child::subscribe(self.first, &mut Scope::new(scope.context()), Policy::Inner(0)).into_boxed();
         StartWithSource {
             current,
             upstream: Some(Box::new(subscribe)),
@@ -51,24 +54,51 @@ impl<T: Send + 'static> StartWithSource<T> {
         self.current = subscribe();
         true
     }
+
+    /// Continues once it is the upstream's turn.
+    fn drain_first(&mut self, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<ControlFlow<Stop>> {
+        ready!(self.cause.poll_take(cx));
+        while !cx.is_interrupted() {
+            if self.upstream.is_none() {
+                return Poll::Ready(Continue(()));
+            }
+            match ready!(Pin::new(&mut self.current).poll_drain(cx, consumer)) {
+                Stop::Complete => _ = self.go_on(),
+                stop => {
+                    cx.note_continuation();
+                    return Poll::Ready(Break(stop));
+                }
+            }
+        }
+        Poll::Pending
+    }
 }
 
 impl<T: Send + 'static> Source for StartWithSource<T> {
     type Item = T;
 
     fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
-        ready!(self.cause.poll_take(cx));
-        while !cx.is_interrupted() {
-            match ready!(Pin::new(&mut self.current).poll_drain(cx, consumer)) {
-                Stop::Complete if self.go_on() => {}
-                Stop::Paused if self.upstream.is_some() => {
-                    cx.note_continuation();
-                    return Poll::Ready(Stop::Paused);
-                }
-                stop => return Poll::Ready(stop),
-            }
+        match ready!(self.drain_first(cx, consumer)) {
+            Break(stop) => Poll::Ready(stop),
+            Continue(()) => Pin::new(&mut self.current).poll_drain(cx, consumer),
         }
-        Poll::Pending
+    }
+
+    fn drain_to_tail(
+        mut self: Pin<&mut Self>,
+        wanted: Tail,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<Self::Item>,
+    ) -> Drained<Self::Item> {
+        match self.drain_first(cx, consumer) {
+            Poll::Ready(Continue(())) => Pin::new(&mut self.current).drain_to_tail(wanted, cx, consumer),
+            Poll::Ready(Break(stop)) => Drained::Polled(Poll::Ready(stop)),
+            Poll::Pending => Drained::Polled(Poll::Pending),
+        }
+    }
+
+    fn take_tail(mut self: Pin<&mut Self>, wanted: Tail) -> Option<BoxSource<T>> {
+        (self.upstream.is_none() && self.cause.is_none()).then(|| Pin::new(&mut self.current).take_tail(wanted))?
     }
 
     fn poll_progress(mut self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
@@ -88,6 +118,7 @@ impl<T: Send + 'static> Source for StartWithSource<T> {
             if end.is_err() || !self.go_on() {
                 return Poll::Ready(end);
             }
+            ready!(cx.poll_step());
         }
         Poll::Pending
     }

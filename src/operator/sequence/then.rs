@@ -1,9 +1,10 @@
 //! One source and then, depending on how it ended, a second. The first is dropped before the second starts.
 
 use crate::error::Result;
-use crate::operator::thread::{Local, isolate};
+use crate::operator::thread::{Child, Policy};
 use crate::plumbing::{
-    Cause, Consumer, Context, Hint, Operator, PollContext, Publisher, Scope, Shareable, Source, Stop,
+    BoxSource, Cause, Consumer, Context, Drained, Hint, Operator, PollContext, Publisher, Scope, Shareable, Source,
+    Stop, Tail,
 };
 use pin_project::pin_project;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -46,7 +47,7 @@ pub enum ThenSource<S, F, M, N: Source> {
         memory: M,
     },
     Ended(Result<()>, Cause),
-    Second(#[pin] Local<N>, Cause),
+    Second(#[pin] Child<N>, Cause),
 }
 
 impl<S: Source, M: Default + Send + 'static, N: Source, F> Source for ThenSource<S, F, M, N>
@@ -57,21 +58,30 @@ where
 
     #[inline]
     fn poll_drain(mut self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<N::Item>) -> Poll<Stop> {
-        if let Phase::First { source, memory, .. } = self.as_mut().project() {
-            let stop = ready!(source.poll_drain(cx, &mut remembering::<_, F>(memory, consumer)));
-            let Some(end) = stop.into_end() else {
-                cx.note_continuation();
-                return Poll::Ready(Stop::Paused);
-            };
-            self.as_mut().go_on(end);
+        if let Break(polled) = self.as_mut().drain_to_second(cx, consumer) {
+            return polled;
         }
+        self.second().poll_drain(cx, consumer)
+    }
+
+    #[inline(always)]
+    fn drain_to_tail(
+        mut self: Pin<&mut Self>,
+        wanted: Tail,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<Self::Item>,
+    ) -> Drained<Self::Item> {
+        if let Break(polled) = self.as_mut().drain_to_second(cx, consumer) {
+            return Drained::Polled(polled);
+        }
+        self.second().drain_to_tail(wanted, cx, consumer)
+    }
+
+    #[inline]
+    fn take_tail(self: Pin<&mut Self>, wanted: Tail) -> Option<BoxSource<Self::Item>> {
         match self.project() {
-            Phase::Second(source, cause) => {
-                ready!(cause.poll_take(cx));
-                source.poll_drain(cx, consumer)
-            }
-            Phase::Ended(end, cause) => cause.poll_take(cx).map(|()| std::mem::replace(end, Ok(())).into()),
-            Phase::First { .. } => unreachable!("the first source has ended"),
+            Phase::Second(source, cause) if cause.is_none() => source.take_tail(wanted),
+            _ => None,
         }
     }
 
@@ -81,6 +91,10 @@ where
             self.as_mut().go_on(end);
             if let Phase::Second(_, cause) | Phase::Ended(_, cause) = self.as_mut().project() {
                 cause.keep(cx);
+            }
+            // A recursion that ends each source at once must come back to its box now and then.
+            if matches!(*self, Self::Second(..)) {
+                ready!(cx.poll_step());
             }
         }
         match self.project() {
@@ -98,6 +112,42 @@ impl<S: Source, M: Default, N: Source, F> ThenSource<S, F, M, N>
 where
     F: Continuation<S::Item, Out = N::Item, Memory = M, Next: Publisher<N::Item, Source = N>>,
 {
+    /// Continues once it is the turn of the second source.
+    #[inline(always)]
+    fn drain_to_second(
+        mut self: Pin<&mut Self>,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<N::Item>,
+    ) -> ControlFlow<Poll<Stop>> {
+        if let Phase::First { source, memory, .. } = self.as_mut().project() {
+            let Poll::Ready(stop) = source.poll_drain(cx, &mut remembering::<_, F>(memory, consumer)) else {
+                return Break(Poll::Pending);
+            };
+            let Some(end) = stop.into_end() else {
+                cx.note_continuation();
+                return Break(Poll::Ready(Stop::Paused));
+            };
+            self.as_mut().go_on(end);
+        }
+        match self.project() {
+            Phase::Second(_, cause) => {
+                if cause.poll_take(cx).is_ready() {
+                    Continue(())
+                } else {
+                    Break(Poll::Pending)
+                }
+            }
+            Phase::Ended(end, cause) => Break(cause.poll_take(cx).map(|()| std::mem::replace(end, Ok(())).into())),
+            Phase::First { .. } => unreachable!("the first source has ended"),
+        }
+    }
+
+    #[inline(always)]
+    fn second(self: Pin<&mut Self>) -> Pin<&mut Child<N>> {
+        let Phase::Second(source, _) = self.project() else { unreachable!("`drain_to_second` has continued") };
+        source
+    }
+
     #[inline(always)]
     fn go_on(mut self: Pin<&mut Self>, end: Result<()>) {
         let Phase::First { continuation, memory, .. } = self.as_mut().project() else { return };
@@ -105,7 +155,10 @@ where
         let memory = std::mem::take(memory);
         self.set(Self::Ended(Ok(()), Cause::default()));
         match continuation.choose(end, memory) {
-            Continue(next) => self.set(Self::Second(isolate(next, &context, 0), Cause::default())),
+            Continue(next) => self.set(Self::Second(
+                Child::subscribe(next, &mut Scope::new(&context), Policy::Inner(0)),
+                Cause::default(),
+            )),
             Break(end) => self.set(Self::Ended(end, Cause::default())),
         }
     }

@@ -32,15 +32,18 @@ impl<I: Iterator<Item: Send + 'static> + Send + 'static> Source for IterSource<I
         if is_unbounded(items.size_hint().1) {
             cx.set_stamp(None);
         }
-        for step in 0..cx.budget() {
-            let Some(item) = items.next() else {
-                cx.spend(step);
-                return Poll::Ready(Stop::Complete);
-            };
-            if consumer(item).is_break() {
-                cx.spend(step + 1);
-                return Poll::Ready(Stop::Paused);
+        while let run @ 1.. = cx.run_length() {
+            for step in 0..run {
+                let Some(item) = items.next() else {
+                    cx.spend(step);
+                    return Poll::Ready(Stop::Complete);
+                };
+                if consumer(item).is_break() {
+                    cx.spend(step + 1);
+                    return Poll::Ready(Stop::Paused);
+                }
             }
+            cx.spend(run);
         }
         cx.yield_now()
     }

@@ -1,8 +1,8 @@
 //! Recipes over values that cannot be cloned.
 
-use super::publisher;
+use super::leaf;
 use crate::error::{Error, ErrorKind};
-use crate::operator::thread::Local;
+use crate::operator::thread::Child;
 use crate::plumbing::{BoxSource, Publisher, Shareable, Source};
 use crate::sync::Mutex;
 use std::ops::Deref;
@@ -63,12 +63,12 @@ impl<X> OneShot<X> {
 
     /// Starts a source from the value for the first subscriber, and gives any other an error.
     #[inline]
-    pub fn start<S: Source>(self, start: impl FnOnce(X) -> S) -> Local<S> {
+    pub fn start<S: Source>(self, start: impl FnOnce(X) -> S) -> Child<S> {
         let value = match self.0.into_handle() {
             Handle::Sole(slot) => slot.into_inner(),
             Handle::Shared(slot) => slot.lock().take(),
         };
-        value.map(start).map_or_else(|| Local::Boxed(BoxSource::failed(already_consumed())), Local::Fused)
+        value.map(start).map_or_else(|| Child::Boxed(BoxSource::failed(already_consumed())), Child::Fused)
     }
 }
 
@@ -85,7 +85,7 @@ pub fn one_shot<X: Send + 'static, S: Source>(
     start: impl FnOnce(X) -> S + Shareable,
 ) -> impl Publisher<S::Item> {
     let value = OneShot::new(value);
-    publisher(move |_| value.start(start))
+    leaf(move |_| value.start(start))
 }
 
 #[cold]

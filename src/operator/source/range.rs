@@ -1,7 +1,7 @@
 //! Runs of consecutive integers.
 
 use super::iter::is_unbounded;
-use super::publisher;
+use super::leaf;
 use crate::error::Result;
 use crate::plumbing::{Consumer, Note, PollContext, Publisher, Shareable, Source, Stop, complete_if};
 use std::fmt::Display;
@@ -40,7 +40,7 @@ integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 #[track_caller]
 pub fn range<T: Integer>(start: T, count: T) -> impl Publisher<T> {
     let Some(length) = start.run_length(count) else { refuse(start, count) };
-    publisher(move |_| RangeSource { next: start, left: length, has_paused: false })
+    leaf(move |_| RangeSource { next: start, left: length, has_paused: false })
 }
 
 /// Unlike an iterator it knows its length, so its loop has one exit and can be vectorized.
@@ -57,31 +57,39 @@ impl<T: Integer> Source for RangeSource<T> {
 
     #[inline(always)]
     fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
-        let Self { next, left, has_paused } = *self;
-        if is_unbounded(left.try_into().ok()) {
+        let this = self.get_mut();
+        if is_unbounded(this.left.try_into().ok()) {
             cx.set_stamp(None);
         }
-        let run = left.min(cx.budget() as u64);
-        let mut sent = 0;
-        let mut paused = false;
-        while sent < run && !paused {
-            if has_paused {
-                // This consumer takes an item at a time, and would pay to start a vector loop for each.
-                std::hint::black_box(());
+        loop {
+            let Self { next, left, has_paused } = *this;
+            let run = left.min(cx.run_length() as u64);
+            let mut sent = 0;
+            let mut paused = false;
+            while sent < run && !paused {
+                if has_paused {
+                    // This consumer takes an item at a time, and would pay to start a vector loop for each.
+                    std::hint::black_box(());
+                }
+                paused = consumer(next.offset(sent)).is_break();
+                sent += 1;
             }
-            paused = consumer(next.offset(sent)).is_break();
-            sent += 1;
-        }
-        if sent == left && !paused {
-            // Whatever loop started this source has paid for one step.
-            if sent > 1 {
-                cx.spend(sent as usize);
+            if sent == left && !paused {
+                // Whatever loop started this source has paid for one step.
+                if sent > 1 {
+                    cx.spend(sent as usize);
+                }
+                return Poll::Ready(Stop::Complete);
             }
-            return Poll::Ready(Stop::Complete);
+            *this = Self { next: next.offset(sent), left: left - sent, has_paused: paused };
+            cx.spend(sent as usize);
+            if paused {
+                return Poll::Ready(Stop::Paused);
+            }
+            if cx.budget() == 0 {
+                return cx.yield_now();
+            }
         }
-        *self.get_mut() = Self { next: next.offset(sent), left: left - sent, has_paused: paused };
-        cx.spend(sent as usize);
-        if paused { Poll::Ready(Stop::Paused) } else { cx.yield_now() }
     }
 
     #[inline]

@@ -2,8 +2,8 @@
 
 use super::{Flow, gate, stage};
 use crate::error::Error;
-use crate::plumbing::{Operator, Publisher, Scope, Shareable, Signal, SignalType, Source};
-use crate::scheduler::blocking::thread_name;
+use crate::plumbing::{Operator, Publisher, Scope, Shareable, Signal, SignalType, Source, run_cleanup};
+use crate::runtime::blocking::thread_name;
 use std::fmt::{Arguments, Debug};
 use std::sync::Arc;
 
@@ -41,7 +41,9 @@ impl<F: FnOnce(SignalType)> Finally<F> {
 
 impl<F: FnOnce(SignalType)> Drop for Finally<F> {
     fn drop(&mut self) {
-        self.f.take().into_iter().for_each(|f| f(self.ending));
+        if let Some(f) = self.f.take() {
+            run_cleanup(|| f(self.ending));
+        }
     }
 }
 

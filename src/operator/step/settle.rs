@@ -2,7 +2,8 @@
 
 use crate::error::Result;
 use crate::plumbing::{
-    Consumer, Flux, IntoFlux, Mono, PollContext, Publisher, Scope, Source, Stop, complete_if, emit_last,
+    BoxSource, Consumer, Drained, Flux, IntoFlux, Mono, PollContext, Publisher, Scope, Source, Stop, Tail, complete_if,
+    emit_last,
 };
 use pin_project::pin_project;
 use std::ops::ControlFlow::Continue;
@@ -29,7 +30,9 @@ impl<T: Send + 'static, P: Publisher<T>> Publisher<T> for Settled<P> {
 
     #[inline]
     fn subscribe(self, scope: &mut Scope<'_>) -> Self::Source {
-        Settle { mono: Some(self.0.subscribe(scope)), value: None }
+        let mut mono = self.0.subscribe(scope);
+        mono.mark_settled();
+        Settle { mono: Some(mono), value: None }
     }
 
     fn announce(&self, scope: &mut Scope<'_>) {
@@ -71,6 +74,26 @@ impl<T: Send + 'static, S: Source<Item = T>> Source for Settle<S, T> {
         match ready!(this.mono.as_pin_mut().map_or(Poll::Ready(Ok(())), |mono| mono.poll_progress(cx))) {
             Ok(()) => complete_if(this.value.is_none()),
             failure => Poll::Ready(failure),
+        }
+    }
+
+    #[inline]
+    fn take_tail(self: Pin<&mut Self>, wanted: Tail) -> Option<BoxSource<Self::Item>> {
+        let this = self.project();
+        this.mono.as_pin_mut().filter(|_| wanted != Tail::Exact && this.value.is_none())?.take_tail(wanted)
+    }
+
+    #[inline(always)]
+    fn drain_to_tail(
+        mut self: Pin<&mut Self>,
+        wanted: Tail,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<Self::Item>,
+    ) -> Drained<Self::Item> {
+        let this = self.as_mut().project();
+        match this.mono.as_pin_mut() {
+            Some(mono) if wanted == Tail::Unsettled && this.value.is_none() => mono.drain_to_tail(wanted, cx, consumer),
+            _ => Drained::Polled(self.poll_drain(cx, consumer)),
         }
     }
 }

@@ -4,7 +4,7 @@ use super::KeptStart;
 use crate::error::Result;
 use crate::operator::end::{report_failure, subscribe};
 use crate::plumbing::{BoxSource, Consumer, Context, Mono, Operator, PollContext, Publisher, Scope, Source, Stop};
-use crate::scheduler::Scheduler;
+use crate::runtime::Scheduler;
 use std::pin::Pin;
 use std::task::Poll;
 

@@ -1,107 +1,177 @@
-//! The place of one inner, used again for the next.
+//! The one way in which an operator subscribes to a source that may have a scheduler.
 
-use super::Demand;
-use super::local::{Local, drain_boxed, run_isolated};
+use super::remote::{after_move, as_own_segment, as_own_task};
+use crate::channel::Demand;
 use crate::error::Result;
-use crate::plumbing::{BoxSource, Consumer, Context, PollContext, Publisher, Scope, Source, Stop};
+use crate::plumbing::{BoxSource, Consumer, Drained, PollContext, Publisher, Scope, Source, Stop, Tail};
 use pin_project::pin_project;
 use std::pin::Pin;
 use std::task::Poll;
 
-/// An `Option<Local<S>>` with its two forms apart, so that replacing a fused inner runs no code for the other form.
-#[pin_project(!Unpin)]
-pub struct Child<S: Source> {
-    #[pin]
-    fused: Option<S>,
-    boxed: Option<BoxSource<S::Item>>,
+/// How a [`Child`] shares threads with its operator. A number is how many items it may make ahead as a task of its own.
+#[derive(Clone, Copy)]
+pub enum Policy {
+    /// An inner or a further input. It is a segment of its own, so its scheduler does not move the operator.
+    Inner(usize),
+    /// The upstream of an operator with other inputs. Its scheduler is the operator's too, but there it is a task of its
+    /// own, so that a blocking call does not hold up those inputs.
+    Upstream(usize),
+    /// Like `Upstream`, and also a task of its own where a `subscribe_on` further down has moved it to a pool.
+    UpstreamOfTimer,
+    /// The upstream of an operator with inners in flight. It is a task of its own wherever it may block.
+    UpstreamOfInners(usize),
+    /// An upstream that is subscribed to in a restored scope, while the segment is running. The segment follows it to its
+    /// scheduler if it can move.
+    Late,
+}
+
+impl Policy {
+    /// The prefetch of an upstream that is to be a task of its own. A hot one stays in the operator's task where it can,
+    /// since its signals keep their order and their times there.
+    #[inline]
+    fn own_task(self, is_placed: bool, is_hot: bool, scope: &Scope<'_>) -> Option<usize> {
+        if scope.is_plain() {
+            return None;
+        }
+        let may_block = scope.may_block() || is_placed && scope.placement().is_none();
+        match self {
+            Self::Upstream(prefetch) => is_placed.then_some(prefetch),
+            Self::UpstreamOfTimer => (is_placed || may_block && !is_hot).then_some(0),
+            Self::UpstreamOfInners(prefetch) => (may_block && !is_hot).then_some(prefetch),
+            Self::Inner(_) | Self::Late => None,
+        }
+    }
+}
+
+/// A source as it is, or a stand-in for it, such as the near end of a link to its task.
+#[pin_project(!Unpin, project = Form)]
+pub enum Child<S: Source> {
+    Fused(#[pin] S),
+    Boxed(BoxSource<S::Item>),
 }
 
 impl<S: Source> Child<S> {
-    #[inline]
-    pub fn vacant() -> Self {
-        Self { fused: None, boxed: None }
-    }
-
-    #[inline]
-    pub fn is_vacant(&self) -> bool {
-        self.fused.is_none() && self.boxed.is_none()
-    }
-
-    /// Whether it runs as a task of its own.
-    pub fn is_remote(&self) -> bool {
-        self.boxed.is_some()
-    }
-
-    pub fn holding(inner: Local<S>) -> Self {
-        match inner {
-            Local::Fused(source) => Self { fused: Some(source), boxed: None },
-            Local::Boxed(source) => Self { fused: None, boxed: Some(source) },
-        }
-    }
-
     #[inline(always)]
-    pub fn fill(self: Pin<&mut Self>, source: S) {
-        self.project().fused.set(Some(source));
-    }
-
-    /// [`isolate`](super::isolate) in place: a copy through `Local` costs more than a short inner does.
-    #[inline(always)]
-    pub fn subscribe<P: Publisher<S::Item, Source = S>>(
-        self: Pin<&mut Self>,
-        publisher: P,
-        context: &Context,
-        prefetch: usize,
-    ) {
-        self.subscribe_by(
-            #[inline(always)]
-            |scope| publisher.subscribe(scope),
-            context,
-            Demand::of::<_, P>(prefetch),
-        );
-    }
-
-    #[inline(always)]
-    pub fn subscribe_by(
-        self: Pin<&mut Self>,
-        subscribe: impl FnOnce(&mut Scope<'_>) -> S,
-        context: &Context,
-        demand: Demand,
-    ) {
-        let mut scope = Scope::new(context);
-        let source = subscribe(&mut scope);
-        match scope.is_plain() {
-            true => self.fill(source),
-            false => *self.project().boxed = Some(run_isolated(BoxSource::new(source), demand, scope)),
-        }
-    }
-
-    /// Drains the inner, and drops it if it completes. `None` if there is none.
-    #[inline(always)]
-    pub fn drain(
-        self: Pin<&mut Self>,
-        cx: PollContext<'_>,
-        consumer: &mut impl Consumer<S::Item>,
-    ) -> Option<Poll<Stop>> {
-        let mut this = self.project();
-        if let Some(source) = this.fused.as_mut().as_pin_mut() {
-            let polled = source.poll_drain(cx, consumer);
-            if matches!(polled, Poll::Ready(Stop::Complete)) {
-                this.fused.set(None);
+    pub fn subscribe<P: Publisher<S::Item, Source = S>>(publisher: P, scope: &mut Scope<'_>, policy: Policy) -> Self {
+        let demand = Demand::of::<_, P>;
+        match policy {
+            Policy::Inner(prefetch) => {
+                let mut own = Scope::new(scope.context());
+                let source = publisher.subscribe(&mut own);
+                if own.is_plain() {
+                    scope.add_hot_sources(own.hot_sources());
+                    return Self::Fused(source);
+                }
+                Self::Boxed(as_own_segment(BoxSource::new(source), demand(prefetch), &own))
             }
-            return Some(polled);
+            Policy::Late => {
+                let can_move = scope.any_placement().is_some();
+                if can_move {
+                    scope.renew();
+                }
+                let source = publisher.subscribe(scope);
+                match scope.any_placement() {
+                    Some(_) if !can_move => Self::Boxed(as_own_segment(BoxSource::new(source), demand(0), scope)),
+                    Some(placement) if placement.must_move() => {
+                        Self::Boxed(after_move(BoxSource::new(source), placement))
+                    }
+                    _ => Self::Fused(source),
+                }
+            }
+            upstream => {
+                let hot_sources = scope.hot_sources();
+                let (source, is_placed) = scope.watch_placement(|scope| publisher.subscribe(scope));
+                match upstream.own_task(is_placed, scope.hot_sources() > hot_sources, scope) {
+                    Some(prefetch) => Self::Boxed(as_own_task(BoxSource::new(source), demand(prefetch), scope)),
+                    None => Self::Fused(source),
+                }
+            }
         }
-        let polled = drain_boxed(this.boxed.as_mut()?, cx, consumer);
-        this.boxed.take_if(|_| matches!(polled, Poll::Ready(Stop::Complete)));
-        Some(polled)
     }
 
-    /// `Pending` if there is no inner.
-    pub fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
-        let this = self.project();
-        match (this.fused.as_pin_mut(), this.boxed) {
-            (Some(source), _) => source.poll_progress(cx),
-            (_, Some(source)) => Pin::new(source).poll_progress(cx),
-            (None, None) => Poll::Pending,
+    #[inline]
+    pub fn into_boxed(self) -> BoxSource<S::Item> {
+        match self {
+            Self::Fused(source) => source.into_boxed(),
+            Self::Boxed(source) => source,
         }
     }
+}
+
+impl<S: Source> Source for Child<S> {
+    type Item = S::Item;
+
+    #[inline(always)]
+    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<S::Item>) -> Poll<Stop> {
+        match self.project() {
+            Form::Fused(source) => source.poll_drain(cx, consumer),
+            Form::Boxed(source) => drain_boxed(source, cx, consumer),
+        }
+    }
+
+    #[inline]
+    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
+        match self.project() {
+            Form::Fused(source) => source.poll_progress(cx),
+            Form::Boxed(source) => Pin::new(source).poll_progress(cx),
+        }
+    }
+
+    #[inline]
+    fn mark_settled(&mut self) {
+        match self {
+            Self::Fused(source) => source.mark_settled(),
+            Self::Boxed(source) => source.mark_settled(),
+        }
+    }
+
+    #[inline]
+    fn take_tail(self: Pin<&mut Self>, wanted: Tail) -> Option<BoxSource<Self::Item>> {
+        match self.project() {
+            Form::Fused(source) => source.take_tail(wanted),
+            Form::Boxed(source) => Pin::new(source).take_tail(wanted),
+        }
+    }
+
+    #[inline(always)]
+    fn drain_to_tail(
+        self: Pin<&mut Self>,
+        wanted: Tail,
+        cx: PollContext<'_>,
+        consumer: &mut impl Consumer<Self::Item>,
+    ) -> Drained<Self::Item> {
+        match self.project() {
+            Form::Fused(source) => source.drain_to_tail(wanted, cx, consumer),
+            Form::Boxed(source) => Drained::Tail(source.take()),
+        }
+    }
+
+    #[inline]
+    fn waive_order(&mut self) {
+        if let Self::Fused(source) = self {
+            source.waive_order();
+        }
+    }
+}
+
+/// Goes item by item, so that `consumer` never escapes and its state can stay in registers on the fused path beside this.
+#[inline(always)]
+pub fn drain_boxed<T: Send + 'static>(
+    source: &mut BoxSource<T>,
+    cx: PollContext<'_>,
+    consumer: &mut impl Consumer<T>,
+) -> Poll<Stop> {
+    loop {
+        match std::task::ready!(next_boxed(source, cx)).map(|next| next.map(&mut *consumer)) {
+            Some(Ok(flow)) if flow.is_continue() => {}
+            Some(Ok(_)) => return Poll::Ready(Stop::Paused),
+            Some(Err(error)) => return Poll::Ready(Stop::Failed(error)),
+            None => return Poll::Ready(Stop::Complete),
+        }
+    }
+}
+
+#[inline(never)]
+fn next_boxed<T: Send + 'static>(source: &mut BoxSource<T>, cx: PollContext<'_>) -> Poll<Option<Result<T>>> {
+    Pin::new(source).poll_next(cx)
 }

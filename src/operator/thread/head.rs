@@ -1,7 +1,7 @@
 //! The first source of a segment that has a scheduler.
 
 use crate::error::{Error, Result};
-use crate::plumbing::{Consumer, PollContext, Source, Stop};
+use crate::plumbing::{BoxSource, Consumer, PollContext, Source, Stop, Tail};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -52,6 +52,13 @@ impl<S: Source> Source for Head<S> {
             None if cx.is_interrupted() => Poll::Pending,
             None => this.source.poll_progress(cx),
         }
+    }
+
+    /// Any other tail would go on in this segment without a head.
+    #[inline]
+    fn take_tail(self: Pin<&mut Self>, wanted: Tail) -> Option<BoxSource<Self::Item>> {
+        let this = self.project();
+        (wanted == Tail::Remote && this.rejection.is_none()).then(|| this.source.take_tail(wanted))?
     }
 }
 

@@ -1,21 +1,18 @@
-//! Crossing threads.
+//! Crossing threads, and subscribing to sources that may do so.
 
 mod cancel_on;
 mod child;
+mod child_slot;
 mod head;
-mod lasting;
-mod link;
-mod local;
-mod parker;
+mod outliving;
 mod publish_on;
-mod ring;
+mod remote;
 mod subscribe_on;
 
 pub use cancel_on::CancelOn;
-pub use child::Child;
-pub use lasting::{KeptStart, Lasting, detach_lasting};
-pub use link::{Demand, Receiver, link};
-pub use local::{Local, detach, detach_from_timer, isolate, isolate_within, subscribe_late};
-pub use parker::Spinner;
+pub use child::{Child, Policy};
+pub use child_slot::ChildSlot;
+pub use outliving::{KeptStart, PanicGuard, subscribe_outliving};
 pub use publish_on::PublishOn;
+pub use remote::as_own_segment;
 pub use subscribe_on::SubscribeOn;

@@ -1,9 +1,10 @@
 //! Starts a new segment on a scheduler.
 
+use super::Child;
 use super::head::Head;
-use super::{Demand, Local, Receiver, link};
+use crate::channel::{Demand, Receiver, link};
 use crate::plumbing::{BoxSource, Operator, Publisher, Scope, Source};
-use crate::scheduler::Target;
+use crate::runtime::Target;
 
 #[derive(Clone)]
 pub struct PublishOn {
@@ -17,21 +18,20 @@ impl PublishOn {
 
 impl<T: Send + 'static> Operator<T> for PublishOn {
     type Out = T;
-    type Source<S: Source<Item = T>> = Local<Head<Receiver<T>>>;
+    type Source<S: Source<Item = T>> = Child<Head<Receiver<T>>>;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         let subscribe = |scope: &mut Scope<'_>| BoxSource::new(upstream.subscribe(scope));
         if self.target.is_immediate() {
-            return Local::Boxed(subscribe(scope));
+            return Child::Boxed(subscribe(scope));
         }
         let (mut above, origin) = scope.above_cut();
         let receiver = link(subscribe(&mut above), Demand::of::<T, P>(self.prefetch));
-        match above.home() {
-            Some(home) => home.admit(receiver.task()),
-            None => receiver.task().run_on(&*origin),
+        if !above.any_placement().is_some_and(|placement| placement.admit(receiver.task())) {
+            receiver.task().run_on(&*origin);
         }
         self.target.place(scope);
-        Local::Fused(Head::new(receiver))
+        Child::Fused(Head::new(receiver))
     }
 
     fn announce(&self, scope: &mut Scope<'_>) -> bool {

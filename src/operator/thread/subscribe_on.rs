@@ -1,10 +1,10 @@
 //! Moves a segment to a scheduler, and subscribes to its upstream there.
 
-use super::Local;
+use super::Child;
 use super::head::Head;
 use crate::error::{Error, Result};
-use crate::plumbing::{BoxSource, Consumer, Operator, PollContext, Publisher, Scope, Source, Stop};
-use crate::scheduler::Target;
+use crate::plumbing::{BoxSource, Consumer, Operator, PollContext, Publisher, Scope, Source, Stop, Tail};
+use crate::runtime::Target;
 use pin_project::pin_project;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;
@@ -15,15 +15,15 @@ pub struct SubscribeOn(pub Target);
 
 impl<T: Send + 'static> Operator<T> for SubscribeOn {
     type Out = T;
-    type Source<S: Source<Item = T>> = Local<Head<Late<S>>>;
+    type Source<S: Source<Item = T>> = Child<Head<Late<S>>>;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         if self.0.is_immediate() {
-            return Local::Boxed(BoxSource::new(upstream.subscribe(scope)));
+            return Child::Boxed(BoxSource::new(upstream.subscribe(scope)));
         }
         self.0.place(scope);
         let saved = scope.save().originating_here();
-        Local::Fused(Head::new(Late::Waiting(Some(Box::new(move || upstream.subscribe(&mut saved.restore()))))))
+        Child::Fused(Head::new(Late::Waiting(Some(Box::new(move || upstream.subscribe(&mut saved.restore()))))))
     }
 
     fn announce(&self, scope: &mut Scope<'_>) -> bool {
@@ -72,6 +72,11 @@ impl<S: Source> Source for Late<S> {
 
     fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
         self.source(cx).map_or(Poll::Pending, |source| source.poll_progress(cx))
+    }
+
+    #[inline]
+    fn take_tail(self: Pin<&mut Self>, wanted: Tail) -> Option<BoxSource<Self::Item>> {
+        if let Phase::Running(source) = self.project() { source.take_tail(wanted) } else { None }
     }
 }
 

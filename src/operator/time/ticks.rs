@@ -3,7 +3,7 @@
 use super::timer::{Timer, can_catch_up, deadline};
 use crate::error::Result;
 use crate::operator::nonzero;
-use crate::operator::source::publisher;
+use crate::operator::source::leaf;
 use crate::plumbing::{Consumer, Hint, PollContext, Publisher, Source, Stop, complete_if};
 use pin_project::pin_project;
 use std::pin::Pin;
@@ -21,7 +21,7 @@ pub fn interval(first: Duration, period: Duration) -> impl Publisher<u64> {
 }
 
 fn ticks(first: Duration, period: Option<Duration>) -> impl Publisher<u64> {
-    publisher(move |_| Ticks {
+    leaf(move |_| Ticks {
         timer: Timer::default(),
         due: deadline(Instant::now(), first),
         first: Some(first),

@@ -4,9 +4,9 @@ use super::timer::{Timer, deadline};
 use super::watchdog;
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::hold::{Hold, ReadsAhead};
-use crate::operator::thread::Local;
+use crate::operator::thread::Child;
 use crate::plumbing::{BoxSource, Consumer, Operator, Origin, PollContext, Publisher, Scope, Source, Stamp, Stop};
-use crate::scheduler::Substitutes;
+use crate::runtime::Substitutes;
 use pin_project::pin_project;
 use std::ops::ControlFlow::Break;
 use std::pin::Pin;
@@ -31,19 +31,19 @@ impl Timeout {
 
 impl<T: Send + 'static> Operator<T> for Timeout {
     type Out = T;
-    type Source<S: Source<Item = T>> = Local<Hold<TimeoutSource<T>>>;
+    type Source<S: Source<Item = T>> = Child<Hold<TimeoutSource<T>>>;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
         // Boxed, or stacked timeouts would compile in quadratic time.
         let (upstream, placed) =
             scope.watch_placement(|scope| scope.with_stamps(|scope| BoxSource::new(upstream.subscribe(scope))));
         let on_real_time = scope.context().get::<Substitutes>().is_none();
-        match scope.home().filter(|_| on_real_time && (placed || scope.may_block())) {
-            Some(home) => Local::Boxed(watchdog::guard(upstream, P::SINGLE, self, home)),
+        match scope.placement().filter(|_| on_real_time && (placed || scope.may_block())) {
+            Some(placement) => Child::Boxed(watchdog::guard(upstream, P::SINGLE, self, placement)),
             None => {
                 let source =
                     TimeoutSource { upstream, timeout: self, timer: Timer::default(), due: None, last_sent: None };
-                Local::Fused(Hold::new(source, ReadsAhead::AfterHotItems))
+                Child::Fused(Hold::new(source, ReadsAhead::AfterHotItems))
             }
         }
     }

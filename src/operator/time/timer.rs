@@ -1,7 +1,7 @@
 //! A deadline that can be moved, and needs no runtime until it is waited for.
 
 use crate::plumbing::{PollContext, Stamp};
-use crate::scheduler::runtime;
+use crate::runtime;
 use pin_project::pin_project;
 use std::pin::Pin;
 use std::task::Poll;

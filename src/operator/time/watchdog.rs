@@ -5,10 +5,11 @@
 
 use super::Timeout;
 use super::timer::deadline;
+use crate::channel::{Demand, Receiver, link};
 use crate::error::Result;
-use crate::operator::thread::{Demand, Receiver, link};
-use crate::plumbing::{BoxSource, Consumer, Home, PollContext, Source, Stop, Task};
-use crate::scheduler::runtime;
+use crate::plumbing::{BoxSource, Consumer, PollContext, Source, Stop};
+use crate::runtime;
+use crate::runtime::{Placement, Task};
 use crate::sync::{AtomicBool, Mutex, Ordering::Relaxed};
 use std::ops::ControlFlow::Continue;
 use std::pin::Pin;
@@ -26,7 +27,7 @@ pub fn guard<T: Send + 'static>(
     upstream: BoxSource<T>,
     single: bool,
     timeout: Timeout,
-    home: &Arc<Home>,
+    placement: &Arc<Placement>,
 ) -> BoxSource<T> {
     let watch =
         Arc::new(Watch { timeout, state: Mutex::default(), armed: Notify::new(), dropped: AtomicBool::new(false) });
@@ -34,8 +35,8 @@ pub fn guard<T: Send + 'static>(
     let answering = BoxSource::new(Answering { upstream, watch: watch.clone() });
     let receiver = link(answering, if single { Demand::Single } else { Demand::FirstAhead });
 
-    let dog = runtime::library().spawn(watch.clone().keep_time(receiver.task().clone(), home.clone()));
-    home.admit(receiver.task());
+    let dog = runtime::library().spawn(watch.clone().keep_time(receiver.task().clone(), placement.clone()));
+    placement.admit(receiver.task());
     BoxSource::new(Guarded { receiver, watch, taken: 0, dog: dog.abort_handle() })
 }
 
@@ -75,7 +76,7 @@ impl Watch {
         !state.expired
     }
 
-    async fn keep_time(self: Arc<Self>, upstream: Arc<Task>, home: Arc<Home>) {
+    async fn keep_time(self: Arc<Self>, upstream: Arc<Task>, placement: Arc<Placement>) {
         loop {
             let due = {
                 let mut state = self.state.lock();
@@ -94,7 +95,7 @@ impl Watch {
         let consumer = self.state.lock().consumer.take();
         consumer.into_iter().for_each(Waker::wake);
         sleep(GRACE).await;
-        home.evacuate(None, || !self.dropped.load(Relaxed));
+        placement.migrate(None, || !self.dropped.load(Relaxed));
     }
 }
 

@@ -1,7 +1,7 @@
 //! The operator that feeds chunks to a decoder.
 
 use crate::error::Result;
-use crate::operator::source::publisher;
+use crate::operator::source::around;
 use crate::plumbing::{BoxSource, Consumer, Flux, PollContext, Publisher, Shareable, Source, Stop};
 use bytes::Bytes;
 use std::pin::Pin;
@@ -28,7 +28,10 @@ pub fn decode<D: Decoder>(
     chunks: Flux<Bytes>,
     decoder: impl FnOnce() -> D + Shareable,
 ) -> Flux<D::Item, impl Publisher<D::Item>> {
-    Flux::new(publisher(move |scope| Decode { chunks: Some(chunks.0.subscribe(scope)), decoder: decoder() }))
+    Flux::new(around(chunks.0, move |chunks, scope| Decode {
+        chunks: Some(chunks.subscribe(scope)),
+        decoder: decoder(),
+    }))
 }
 
 struct Decode<D> {

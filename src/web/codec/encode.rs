@@ -1,9 +1,9 @@
 //! The operator that writes items into chunks.
 
 use crate::error::Result;
-use crate::operator::source::publisher;
-use crate::operator::thread::isolate;
-use crate::plumbing::{Consumer, Flux, PollContext, Publisher, Shareable, Source, Stop};
+use crate::operator::source::leaf;
+use crate::operator::thread::{Child, Policy};
+use crate::plumbing::{Consumer, Flux, PollContext, Publisher, Scope, Shareable, Source, Stop};
 use bytes::Bytes;
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
@@ -28,12 +28,12 @@ pub trait Framing<T>: Shareable {
 pub fn encode<T: Send + 'static>(items: Flux<T, impl Publisher<T>>, framing: impl Framing<T>) -> Flux<Bytes> {
     // In the same segment, the items of a source that blocks on its own scheduler would all look ready.
     let subscribe = move |context: &_| Encode {
-        items: Some(isolate(items.0, context, PREFETCH)),
+        items: Some(Child::subscribe(items.0, &mut Scope::new(context), Policy::Inner(PREFETCH))),
         framing,
         end: None,
         last_size: 0,
     };
-    Flux::new(publisher(move |scope| subscribe(scope.context()))).boxed()
+    Flux::new(leaf(move |scope| subscribe(scope.context()))).boxed()
 }
 
 #[pin_project(!Unpin)]

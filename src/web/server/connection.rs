@@ -6,7 +6,7 @@ use super::shutdown::{Phase, Shutdown};
 use super::socket::Socket;
 use super::streaming::true_to_its_length;
 use crate::error::{Error, ErrorKind, Result};
-use crate::scheduler::TaskTracker;
+use crate::runtime::TaskTracker;
 use crate::sync::Mutex;
 use axum::Router;
 use axum::extract::ConnectInfo;

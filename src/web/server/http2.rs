@@ -1,7 +1,7 @@
 //! The streams of an HTTP/2 connection: where they run, and when a client has left them waiting for too long.
 
 use crate::plumbing::Mono;
-use crate::scheduler::TaskTracker;
+use crate::runtime::TaskTracker;
 use bytes::Bytes;
 use futures_util::future::select;
 use hyper::body::{Body, Frame, SizeHint};

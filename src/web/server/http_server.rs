@@ -5,7 +5,7 @@ use super::shutdown::{Phase, Shutdown};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::thread::SubscribeOn;
 use crate::plumbing::Mono;
-use crate::scheduler::{Scheduler, Target, TaskTracker, runtime};
+use crate::runtime::{self, Scheduler, Target, TaskTracker};
 use axum::Router;
 use axum::serve::Listener;
 use std::io;

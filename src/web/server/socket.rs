@@ -1,7 +1,7 @@
 //! A connection's socket, which the server can still close after hyper or a WebSocket has been given it.
 
 use super::stall::StallTimer;
-use crate::scheduler::{TaskTracker, TrackerToken};
+use crate::runtime::{TaskTracker, TrackerToken};
 use crate::sync::Mutex;
 use socket2::SockRef;
 use std::future::poll_fn;

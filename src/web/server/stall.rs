@@ -1,6 +1,6 @@
 //! The limit on how long a client may keep the server waiting.
 
-use crate::scheduler::runtime;
+use crate::runtime;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;

@@ -3,7 +3,7 @@
 use super::abort::failing_last;
 use crate::error::{Error, Result};
 use crate::plumbing::{Context, Flux, Publisher};
-use crate::scheduler::TaskTracker;
+use crate::runtime::TaskTracker;
 use crate::web::codec::{stated_length, with_length};
 use axum::body::{Body, HttpBody};
 use axum::response::{IntoResponse, Response};

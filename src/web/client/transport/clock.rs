@@ -1,6 +1,6 @@
 //! Timers on the real clock, which is the one that sockets live by, and for which the caller needs no runtime.
 
-use crate::scheduler::runtime;
+use crate::runtime;
 use std::time::Duration;
 use tokio::time::{Sleep, Timeout};
 

@@ -8,8 +8,7 @@ use super::multiplex::{StreamSlot, Streams};
 use super::per_origin::PerOrigin;
 use super::recipe::{Recipe, build_aside};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plumbing::Executor;
-use crate::scheduler::{self, runtime};
+use crate::runtime::{self, Executor};
 use crate::sync::Mutex;
 use foldhash::HashMap;
 use reqwest::{Client, ClientBuilder};
@@ -121,7 +120,7 @@ impl Connector {
     }
 
     fn on_this_loop(&self) -> Option<Route> {
-        let (recipe, (event_loop, handle)) = (self.recipe.as_ref()?, scheduler::current_loop()?);
+        let (recipe, (event_loop, handle)) = (self.recipe.as_ref()?, runtime::current_loop()?);
         let mut by_loop = self.by_loop.lock();
         if !by_loop.contains_key(&handle.id()) {
             by_loop.retain(|_, client| client.thread.strong_count() > 0);

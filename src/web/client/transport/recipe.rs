@@ -1,7 +1,7 @@
 //! How the reqwest clients behind one `WebClient` are built.
 
 use super::multiplex::{CONNECTION_WINDOW, STREAM_WINDOW};
-use crate::scheduler::runtime;
+use crate::runtime;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder};
 use std::sync::Arc;

@@ -2,7 +2,8 @@
 
 use super::ring::{self, RingReader};
 use crate::error::{Error, Result};
-use crate::plumbing::{BoxSource, Consumer, Job, PollContext, Publisher, Source, Stop, Task, complete_if, emit_last};
+use crate::plumbing::{BoxSource, Consumer, PollContext, Publisher, Source, Stop, complete_if, emit_last};
+use crate::runtime::{Job, Task};
 use futures_channel::oneshot;
 use futures_util::FutureExt;
 use std::pin::Pin;

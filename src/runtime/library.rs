@@ -1,9 +1,6 @@
-//! tokio runtimes: the library's own, and the user's as an executor.
+//! The library's own tokio runtime.
 
-use super::ledger::Ledger;
-use super::pool;
-use crate::plumbing::{Executor, Runner};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use tokio::runtime::{Builder, Handle, Runtime};
 
 static LIBRARY: OnceLock<Runtime> = OnceLock::new();
@@ -23,20 +20,4 @@ pub fn callers() -> Option<Handle> {
 pub fn with_any<R>(f: impl FnOnce() -> R) -> R {
     let _entered = Handle::try_current().is_err().then(|| library().enter());
     f()
-}
-
-/// The workers of a runtime.
-pub struct OnRuntime(pub Handle, pub Option<Arc<Ledger>>);
-
-impl Executor for OnRuntime {
-    fn spawn(&self, runner: Runner) {
-        match &self.1 {
-            Some(ledger) => ledger.enroll(runner, None).into_iter().for_each(|job| drop(self.0.spawn(job))),
-            None => drop(self.0.spawn(runner)),
-        }
-    }
-
-    fn refuge(&self) -> Option<Arc<dyn Executor>> {
-        Some(pool::spare())
-    }
 }

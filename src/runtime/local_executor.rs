@@ -1,14 +1,15 @@
 //! The subscriber's own thread, as an executor.
 
-use super::{Executor, PollContext, Runner};
+use super::{Executor, Runner};
 use crate::error::Error;
+use crate::plumbing::PollContext;
 use crate::sync::{AtomicWaker, Mutex, MutexGuard};
 use std::pin::Pin;
 use std::sync::Arc;
 
 /// Holds the part of a chain above its first `publish_on`, which stays with whoever consumes the chain.
 #[derive(Default)]
-pub struct Caller {
+pub struct LocalExecutor {
     state: Mutex<State>,
     consumer: AtomicWaker,
 }
@@ -17,22 +18,22 @@ pub struct Caller {
 struct State {
     runners: Vec<Runner>,
     has_left: bool,
-    fate: Fate,
+    on_detach: OnDetach,
 }
 
 /// What becomes of the tasks once the consumer has left, and of any that arrive later.
 #[derive(Clone, Default)]
-enum Fate {
+enum OnDetach {
     /// At once: the segments below them may be too busy to pass a cancellation on.
     #[default]
     Cancelled,
-    /// They wait, for a cancellation from below or for an heir.
+    /// They wait, for a cancellation from below or for an executor.
     Kept,
-    Inherited(Arc<dyn Executor>),
+    HandedOff(Arc<dyn Executor>),
     Rejected(Error),
 }
 
-impl Caller {
+impl LocalExecutor {
     /// Gives each task a turn on this thread.
     pub fn poll(&self, cx: PollContext<'_>) {
         self.consumer.register(cx.waker());
@@ -46,6 +47,10 @@ impl Caller {
         state.runners = polled;
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.state.lock().runners.is_empty()
+    }
+
     /// The consumer polls no more.
     pub fn leave(&self) {
         self.consumer.take();
@@ -56,45 +61,45 @@ impl Caller {
 
     /// Has the tasks outlive the consumer.
     pub fn keep_tasks(&self) {
-        let fate = &mut self.state.lock().fate;
-        if matches!(fate, Fate::Cancelled) {
-            *fate = Fate::Kept;
+        let on_detach = &mut self.state.lock().on_detach;
+        if matches!(on_detach, OnDetach::Cancelled) {
+            *on_detach = OnDetach::Kept;
         }
     }
 
     /// Has the tasks go on there once the consumer has left.
-    pub fn bequeath(&self, heir: Arc<dyn Executor>) {
-        self.decide(Fate::Inherited(heir));
+    pub fn hand_off(&self, executor: Arc<dyn Executor>) {
+        self.decide(OnDetach::HandedOff(executor));
     }
 
     /// Has the tasks fail once the consumer has left.
     pub fn reject(&self, error: Error) {
-        self.decide(Fate::Rejected(error));
+        self.decide(OnDetach::Rejected(error));
     }
 
-    fn decide(&self, fate: Fate) {
+    fn decide(&self, on_detach: OnDetach) {
         let mut state = self.state.lock();
-        let _previous = std::mem::replace(&mut state.fate, fate);
+        let _previous = std::mem::replace(&mut state.on_detach, on_detach);
         settle(state);
     }
 }
 
 fn settle(mut state: MutexGuard<'_, State>) {
-    if !state.has_left || matches!(state.fate, Fate::Kept) {
+    if !state.has_left || matches!(state.on_detach, OnDetach::Kept) {
         return;
     }
-    let (runners, fate) = (std::mem::take(&mut state.runners), state.fate.clone());
+    let (runners, on_detach) = (std::mem::take(&mut state.runners), state.on_detach.clone());
     drop(state);
     for runner in runners.into_iter().filter(|runner| !runner.is_stale()) {
-        match &fate {
-            Fate::Inherited(heir) => heir.spawn(runner),
-            Fate::Rejected(error) => runner.reject(error.clone()),
-            Fate::Cancelled | Fate::Kept => runner.task().cancel(),
+        match &on_detach {
+            OnDetach::HandedOff(executor) => executor.spawn(runner),
+            OnDetach::Rejected(error) => runner.reject(error.clone()),
+            OnDetach::Cancelled | OnDetach::Kept => runner.task().cancel(),
         }
     }
 }
 
-impl Executor for Caller {
+impl Executor for LocalExecutor {
     fn spawn(&self, runner: Runner) {
         let mut state = self.state.lock();
         state.runners.push(runner);
@@ -104,7 +109,7 @@ impl Executor for Caller {
 }
 
 /// Merely dropping a runner would fail a chain that is being cancelled.
-impl Drop for Caller {
+impl Drop for LocalExecutor {
     fn drop(&mut self) {
         std::mem::take(&mut self.state.lock().runners).iter().for_each(|runner| runner.task().cancel());
     }

@@ -1,8 +1,8 @@
 //! Which executor a piece of work gets.
 
-use super::runtime::{self, OnRuntime};
-use super::{Scheduler, blocking, event_loop};
-use crate::plumbing::{Context, Executor, Scope};
+use super::handle::OnRuntime;
+use super::{Executor, Scheduler, blocking, callers, event_loop};
+use crate::plumbing::{Context, Scope};
 use std::panic::Location;
 use std::sync::Arc;
 
@@ -54,7 +54,7 @@ pub fn ambient() -> Arc<dyn Executor> {
     // A loop that is inside `block()` may be waiting for this very task.
     event_loop::current()
         .filter(|_| !blocking::is_blocking_its_loop())
-        .or_else(|| runtime::callers().map(|handle| Arc::new(OnRuntime(handle, None)) as _))
+        .or_else(|| callers().map(|handle| Arc::new(OnRuntime(handle, None)) as _))
         .or_else(|| Scheduler::parallel().executor(&Context::new(), location))
         .expect("`parallel` has threads")
 }
@@ -67,5 +67,5 @@ pub fn on_event_loop() -> bool {
 #[cfg(feature = "client")]
 pub fn current_loop() -> Option<(Arc<dyn Executor>, tokio::runtime::Handle)> {
     tokio::runtime::worker_index()?;
-    event_loop::current().zip(runtime::callers())
+    event_loop::current().zip(callers())
 }

@@ -2,8 +2,8 @@
 
 use super::Settings;
 use super::job::PoolJob;
-use crate::scheduler::ledger::Enrolled;
-use crate::scheduler::runtime;
+use crate::runtime::job_counts::Enrolled;
+use crate::runtime::library;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use slab::Slab;
 use std::cell::Cell;
@@ -137,7 +137,7 @@ impl Workers {
     }
 
     fn work(self: &Arc<Self>) {
-        let (_timers, outer) = (runtime::library().enter(), SERVING.replace(Arc::as_ptr(self).addr()));
+        let (_timers, outer) = (library().enter(), SERVING.replace(Arc::as_ptr(self).addr()));
         let borrowed_at = matches!(self.origin, Origin::Borrowed(_)).then(Instant::now);
         if let Origin::EventLoop(_, on_start) = &self.origin {
             on_start();
@@ -181,7 +181,7 @@ impl Workers {
     /// Asks from outside the executor: rayon would put a request from one of its own threads ahead of all others.
     fn borrow_again(self: &Arc<Self>) {
         let workers = self.clone();
-        runtime::library().spawn_blocking(move || workers.start_thread(0));
+        library().spawn_blocking(move || workers.start_thread(0));
     }
 
     pub fn stop(&self) {
@@ -225,10 +225,10 @@ impl Drop for Post {
 #[cfg(test)]
 #[test]
 fn a_stuck_pool_does_not_fill_up_with_cancelled_jobs() {
-    use crate::scheduler::{Scheduler, ledger::Ledger};
+    use crate::runtime::{Scheduler, job_counts::JobCounts};
     loom::model(|| {
         let never_runs = Origin::Borrowed(Box::new(std::mem::forget));
-        let pool = super::Pool::new(Ledger::new("stuck"), Settings::elastic(1, 1), never_runs);
+        let pool = super::Pool::new(JobCounts::new("stuck"), Settings::elastic(1, 1), never_runs);
         let (workers, scheduler) = (pool.workers.clone(), Scheduler::owning(pool));
         (0..10).for_each(|_| scheduler.schedule(|| ()).unwrap().dispose());
         assert_eq!(workers.lock().queue.len(), 0);

@@ -1,38 +1,19 @@
 //! The threads that pipelines can be moved to.
 
-pub(crate) mod blocking;
-mod event_loop;
-mod ledger;
-mod placement;
-mod pool;
-pub(crate) mod runtime;
-mod stall;
-mod threads;
-mod tracker;
-
-pub use event_loop::EventLoopBuilder;
-pub use ledger::SchedulerMetrics;
-#[cfg(feature = "client")]
-pub(crate) use placement::current_loop;
-pub(crate) use placement::{Substitutes, Target, ambient, on_event_loop};
-pub(crate) use pool::spare;
-pub use pool::{PoolBuilder, RejectionPolicy};
-pub use stall::Stall;
-pub(crate) use tracker::{TaskTracker, TrackerToken};
-
+use super::handle::OnRuntime;
+use super::job_counts::JobCounts;
+use super::pool::{Origin, Pool, Settings};
+use super::threads::{Lent, Threads};
+use super::{EventLoopBuilder, PoolBuilder, SchedulerMetrics, Stall};
 use crate::error::Result;
-use ledger::Ledger;
-use pool::{Origin, Pool, Settings};
-use runtime::OnRuntime;
 use std::fmt;
 use std::num::NonZero;
 use std::panic::Location;
 use std::sync::{Arc, LazyLock};
-use threads::{Lent, Threads};
 use tokio::runtime::Handle;
 
 const ELASTIC_THREADS_PER_CORE: usize = 10;
-const ELASTIC_QUEUE: usize = 100_000;
+pub(super) const ELASTIC_QUEUE: usize = 100_000;
 
 /// A set of threads for `publish_on` and `subscribe_on`.
 ///
@@ -49,7 +30,7 @@ const ELASTIC_QUEUE: usize = 100_000;
 #[derive(Clone)]
 pub struct Scheduler {
     /// `None` for `immediate`.
-    threads: Option<Arc<dyn Threads>>,
+    pub(super) threads: Option<Arc<dyn Threads>>,
     /// The process-wide schedulers ignore `dispose`: other code relies on them.
     shared: bool,
 }
@@ -101,7 +82,7 @@ impl Scheduler {
     pub fn new_bounded_elastic(name: &str, max_threads: usize, queue_capacity: usize) -> Self {
         assert!(max_threads > 0, "`max_threads` must be at least 1");
         Self::owning(Pool::new(
-            Ledger::new(name),
+            JobCounts::new(name),
             Settings::elastic(max_threads, queue_capacity),
             Origin::Own(format!("{name}-")),
         ))
@@ -143,7 +124,7 @@ impl Scheduler {
         execute: impl Fn(Box<dyn FnOnce() + Send>) + Send + Sync + 'static,
     ) -> Self {
         Self::owning(Pool::new(
-            Ledger::new("executor"),
+            JobCounts::new("executor"),
             Settings::elastic(threads, usize::MAX),
             Origin::Borrowed(Box::new(execute)),
         ))
@@ -153,8 +134,8 @@ impl Scheduler {
     #[track_caller]
     pub(crate) fn one_event_loop(&self) -> Option<Self> {
         let threads = self.threads.clone().filter(|threads| threads.detector().is_some())?;
-        let ledger = threads.ledger().clone();
-        Some(Self::owning(Lent { executor: threads.assign(Location::caller()), ledger, threads: 1 }).shared())
+        let counts = threads.counts().clone();
+        Some(Self::owning(Lent { executor: threads.assign(Location::caller()), counts, threads: 1 }).shared())
     }
 
     /// Whether this thread is an event loop on which `block()` is refused.
@@ -165,7 +146,7 @@ impl Scheduler {
 
     /// A snapshot of its threads and jobs.
     pub fn metrics(&self) -> SchedulerMetrics {
-        self.threads.as_ref().map(|threads| threads.ledger().metrics(threads.thread_count())).unwrap_or_default()
+        self.threads.as_ref().map(|threads| threads.counts().metrics(threads.thread_count())).unwrap_or_default()
     }
 
     /// Calls `hook`, on a thread of the library's, once for each stall of this scheduler's event loops, while it is still
@@ -198,8 +179,8 @@ impl Scheduler {
 
     /// The workers of a tokio runtime, which needs its timers enabled. The runtime stays yours to shut down.
     pub fn from_handle(handle: Handle) -> Self {
-        let (ledger, threads) = (Ledger::new("tokio"), handle.metrics().num_workers());
-        Self::owning(Lent { executor: Arc::new(OnRuntime(handle, Some(ledger.clone()))), ledger, threads }).shared()
+        let (counts, threads) = (JobCounts::new("tokio"), handle.metrics().num_workers());
+        Self::owning(Lent { executor: Arc::new(OnRuntime(handle, Some(counts.clone()))), counts, threads }).shared()
     }
 
     /// Stops the threads without waiting for them. A call that is running finishes; subscriptions that still need
@@ -214,12 +195,12 @@ impl Scheduler {
 
     /// Takes no more new work. Returns false if it ignores disposal.
     pub(crate) fn close(&self) -> bool {
-        self.threads.as_ref().filter(|_| !self.shared).inspect(|threads| threads.ledger().close()).is_some()
+        self.threads.as_ref().filter(|_| !self.shared).inspect(|threads| threads.counts().close()).is_some()
     }
 
     /// Waits until it is closed and, with `and_empty`, has no job left.
     pub(crate) fn closed(&self, and_empty: bool) -> impl Future<Output = ()> + use<> {
-        self.threads.as_ref().map_or_else(Arc::default, |threads| threads.ledger().clone()).closed(and_empty)
+        self.threads.as_ref().map_or_else(Arc::default, |threads| threads.counts().clone()).closed(and_empty)
     }
 
     pub(crate) fn discards(&self) -> bool {
@@ -227,10 +208,10 @@ impl Scheduler {
     }
 
     pub(crate) fn is_closed(&self) -> bool {
-        self.threads.as_ref().is_some_and(|threads| threads.ledger().is_closed())
+        self.threads.as_ref().is_some_and(|threads| threads.counts().is_closed())
     }
 
-    fn owning(threads: impl Threads) -> Self {
+    pub(super) fn owning(threads: impl Threads) -> Self {
         Self { threads: Some(Arc::new(threads)), shared: false }
     }
 
@@ -252,14 +233,14 @@ impl From<&Scheduler> for Scheduler {
 
 impl fmt::Debug for Scheduler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Scheduler({})", self.threads.as_ref().map_or("immediate", |threads| &threads.ledger().name))
+        write!(f, "Scheduler({})", self.threads.as_ref().map_or("immediate", |threads| &threads.counts().name))
     }
 }
 
 #[cfg(test)]
 impl Scheduler {
     /// For the loom models, whose threads are not real ones.
-    pub(crate) fn of_executor(executor: Arc<dyn crate::plumbing::Executor>) -> Self {
-        Self::owning(Lent { executor, ledger: Ledger::new("model"), threads: 1 })
+    pub(crate) fn of_executor(executor: Arc<dyn crate::runtime::Executor>) -> Self {
+        Self::owning(Lent { executor, counts: JobCounts::new("model"), threads: 1 })
     }
 }

@@ -1,8 +1,8 @@
 //! One job of a pool, which is also its own waker.
 
 use super::workers::{State, Workers};
-use crate::scheduler::ledger::Enrolled;
-use crate::scheduler::stall;
+use crate::runtime::job_counts::Enrolled;
+use crate::runtime::stall;
 use crate::sync::Mutex;
 use futures_util::FutureExt;
 use std::panic::Location;

@@ -1,14 +1,14 @@
 //! What the kinds of scheduler have in common.
 
-use super::ledger::Ledger;
+use super::Executor;
+use super::job_counts::JobCounts;
 use super::stall::Detector;
-use crate::plumbing::Executor;
 use std::panic::Location;
 use std::sync::Arc;
 
 /// One kind of scheduler.
 pub trait Threads: Send + Sync + 'static {
-    fn ledger(&self) -> &Arc<Ledger>;
+    fn counts(&self) -> &Arc<JobCounts>;
 
     /// The executor for one more segment, which was put here at `location`.
     fn assign(self: Arc<Self>, location: &'static Location<'static>) -> Arc<dyn Executor>;
@@ -30,13 +30,13 @@ pub trait Threads: Send + Sync + 'static {
 /// Threads that belong to something else.
 pub struct Lent {
     pub executor: Arc<dyn Executor>,
-    pub ledger: Arc<Ledger>,
+    pub counts: Arc<JobCounts>,
     pub threads: usize,
 }
 
 impl Threads for Lent {
-    fn ledger(&self) -> &Arc<Ledger> {
-        &self.ledger
+    fn counts(&self) -> &Arc<JobCounts> {
+        &self.counts
     }
 
     fn assign(self: Arc<Self>, _: &'static Location<'static>) -> Arc<dyn Executor> {

@@ -1,9 +1,9 @@
 //! A segment that runs by itself, and that any thread can cancel or move.
 
-use super::{Executor, Home, PollContext, PollState};
+use super::{Executor, Placement};
 use crate::error::{Error, ErrorKind};
+use crate::plumbing::{CurrentTask, PollContext, PollState, dropping_after_panic};
 use crate::sync::{AtomicU32, Mutex, Ordering::Relaxed};
-use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -19,17 +19,10 @@ pub trait Job: Send + 'static {
     /// If this panics, as a cleanup may when the job drops its source first, it is called once more.
     fn fail(self: Pin<&mut Self>, error: Error);
 
-    /// Like `fail`, for a task without a home whose executor is gone.
+    /// Like `fail`, for a task without a placement whose executor is gone.
     fn abandon(self: Pin<&mut Self>, error: Error) {
         self.fail(error);
     }
-}
-
-thread_local!(static CLEARING_PANIC: Cell<bool> = const { Cell::new(false) });
-
-/// Whether what is being dropped right now belongs to code that has panicked.
-pub fn is_dropping_after_panic() -> bool {
-    std::thread::panicking() || CLEARING_PANIC.get()
 }
 
 /// The value of [`Task::lease`] once the task has finished or been cancelled.
@@ -58,17 +51,17 @@ impl Task {
         Arc::new(Self { state: Mutex::new(state), lease: AtomicU32::new(0), span })
     }
 
-    /// Runs the task on `executor` from now on, without a home.
+    /// Runs the task on `executor` from now on, without a placement.
     pub fn run_on(self: &Arc<Self>, executor: &dyn Executor) {
         self.new_runner(None, Purpose::NewWork).into_iter().for_each(|runner| executor.spawn(runner));
     }
 
     /// Makes every earlier runner stale.
-    pub fn new_runner(self: &Arc<Self>, home: Option<Arc<Home>>, purpose: Purpose) -> Option<Runner> {
+    pub fn new_runner(self: &Arc<Self>, placement: Option<Arc<Placement>>, purpose: Purpose) -> Option<Runner> {
         let _state = self.state.lock();
         let lease = self.lease.load(Relaxed).checked_add(1)? % ENDED;
         self.lease.store(lease, Relaxed);
-        Some(Runner { task: self.clone(), lease, home, purpose })
+        Some(Runner { task: self.clone(), lease, placement, purpose })
     }
 
     #[inline]
@@ -112,7 +105,7 @@ pub struct Runner {
     task: Arc<Task>,
     /// 32 bits keep a runner at three words, with which its tokio task is 128 bytes instead of 256.
     lease: u32,
-    home: Option<Arc<Home>>,
+    placement: Option<Arc<Placement>>,
     purpose: Purpose,
 }
 
@@ -136,11 +129,6 @@ impl Runner {
         self.task.lease.load(Relaxed) != self.lease
     }
 
-    #[inline]
-    pub(super) fn take_rejection(&self) -> Option<Error> {
-        self.home.as_ref().filter(|_| self.purpose == Purpose::DeliverRejection)?.take_rejection(&self.task)
-    }
-
     pub fn is_new_work(&self) -> bool {
         self.purpose == Purpose::NewWork
     }
@@ -152,10 +140,10 @@ impl Runner {
 
     /// Refuses to run the task; its subscriber gets `error`.
     pub fn reject(&self, error: Error) {
-        match &self.home {
+        match &self.placement {
             _ if self.is_stale() => {}
-            Some(home) if home.evacuate(Some(error.clone()), || !self.is_stale()) => {}
-            // Another resident's rejection may have moved this task meanwhile.
+            Some(placement) if placement.migrate(Some(error.clone()), || !self.is_stale()) => {}
+            // Another task's rejection may have moved this task meanwhile.
             Some(_) if self.is_stale() => {}
             Some(_) => self.task.end(|job| job.fail(error.clone())),
             None => self.task.end(|job| job.abandon(error.clone())),
@@ -210,14 +198,28 @@ impl Runner {
             },
         };
         let cancelled = self.task.has_ended();
-        let outer = CLEARING_PANIC.replace(failure.as_ref().is_some_and(|error| error.kind() == ErrorKind::Panic));
-        self.task.retire(job, |job| {
-            if let Some(error) = failure.clone().filter(|_| !cancelled) {
-                job.fail(error);
-            }
+        dropping_after_panic(failure.as_ref().is_some_and(|error| error.kind() == ErrorKind::Panic), || {
+            self.task.retire(job, |job| {
+                if let Some(error) = failure.clone().filter(|_| !cancelled) {
+                    job.fail(error);
+                }
+            });
         });
-        CLEARING_PANIC.set(outer);
         self.task.cancel();
+    }
+}
+
+impl CurrentTask for Runner {
+    fn is_interrupted(&self) -> bool {
+        self.is_stale()
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.task.has_ended()
+    }
+
+    fn take_rejection(&self) -> Option<Error> {
+        self.placement.as_ref().filter(|_| self.purpose == Purpose::DeliverRejection)?.take_rejection(&self.task)
     }
 }
 

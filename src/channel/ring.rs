@@ -8,7 +8,8 @@ use super::parker::{Parker, Spinner};
 use crate::error::{Error, Result};
 #[cfg(test)]
 use crate::models::after;
-use crate::plumbing::{BoxSource, Consumer, Hint, Job, Note, PollContext, Source, Stop};
+use crate::plumbing::{BoxSource, Consumer, Hint, Note, PollContext, Source, Stop};
+use crate::runtime::Job;
 use crate::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::*, fence};
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
@@ -28,7 +29,7 @@ const SECOND_LOOK: Duration = if cfg!(test) { Duration::MAX } else { Duration::f
 
 #[cfg(not(test))]
 fn after(wait: Duration, act: impl FnOnce() + Send + 'static) {
-    crate::scheduler::runtime::library().spawn(async move {
+    crate::runtime::library().spawn(async move {
         tokio::time::sleep(wait).await;
         act();
     });

@@ -1,7 +1,7 @@
 //! The count of a scheduler's jobs, for its metrics and its graceful disposal.
 
+use super::Runner;
 use crate::error::{Error, ErrorKind};
-use crate::plumbing::Runner;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
@@ -26,7 +26,7 @@ pub struct SchedulerMetrics {
 }
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct JobCounts {
     pub name: String,
     live: AtomicUsize,
     queued: AtomicUsize,
@@ -37,7 +37,7 @@ pub struct Ledger {
     changed: Notify,
 }
 
-impl Ledger {
+impl JobCounts {
     pub fn new(name: &str) -> Arc<Self> {
         Arc::new(Self { name: name.into(), ..Self::default() })
     }
@@ -46,7 +46,7 @@ impl Ledger {
     pub fn enroll(self: &Arc<Self>, runner: Runner, threads: Option<KeepAlive>) -> Option<Enrolled> {
         self.live.fetch_add(1, SeqCst);
         self.queued.fetch_add(1, Relaxed);
-        let job = Enrolled { runner, ledger: self.clone(), started: false, _threads: threads };
+        let job = Enrolled { runner, counts: self.clone(), started: false, _threads: threads };
         if job.runner.is_new_work() && self.closed.load(SeqCst) {
             job.reject("was disposed");
             return None;
@@ -92,7 +92,7 @@ pub type KeepAlive = Arc<dyn Send + Sync>;
 /// A runner, counted.
 pub struct Enrolled {
     pub runner: Runner,
-    ledger: Arc<Ledger>,
+    counts: Arc<JobCounts>,
     started: bool,
     _threads: Option<KeepAlive>,
 }
@@ -100,8 +100,8 @@ pub struct Enrolled {
 impl Enrolled {
     /// `why` completes "the scheduler ...".
     pub fn reject(self, why: &str) {
-        self.ledger.rejected.fetch_add(1, Relaxed);
-        self.runner.reject(Error::of_kind(ErrorKind::Rejected, format!("the scheduler `{}` {why}", self.ledger.name)));
+        self.counts.rejected.fetch_add(1, Relaxed);
+        self.runner.reject(Error::of_kind(ErrorKind::Rejected, format!("the scheduler `{}` {why}", self.counts.name)));
     }
 }
 
@@ -110,24 +110,24 @@ impl Future for Enrolled {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         if !self.runner.is_stale() && !std::mem::replace(&mut self.started, true) {
-            self.ledger.queued.fetch_sub(1, Relaxed);
+            self.counts.queued.fetch_sub(1, Relaxed);
         }
-        self.ledger.active.fetch_add(1, Relaxed);
+        self.counts.active.fetch_add(1, Relaxed);
         let polled = Pin::new(&mut self.runner).poll(cx);
-        self.ledger.active.fetch_sub(1, Relaxed);
+        self.counts.active.fetch_sub(1, Relaxed);
         polled
     }
 }
 
 impl Drop for Enrolled {
     fn drop(&mut self) {
-        let ledger = &self.ledger;
+        let counts = &self.counts;
         match self.started {
-            true => _ = ledger.completed.fetch_add(1, Relaxed),
-            false => _ = ledger.queued.fetch_sub(1, Relaxed),
+            true => _ = counts.completed.fetch_add(1, Relaxed),
+            false => _ = counts.queued.fetch_sub(1, Relaxed),
         }
-        if ledger.live.fetch_sub(1, SeqCst) == 1 && ledger.closed.load(SeqCst) {
-            ledger.changed.notify_waiters();
+        if counts.live.fetch_sub(1, SeqCst) == 1 && counts.closed.load(SeqCst) {
+            counts.changed.notify_waiters();
         }
     }
 }

@@ -7,9 +7,10 @@ mod workers;
 pub use builder::{PoolBuilder, RejectionPolicy};
 pub use workers::Origin;
 
-use super::ledger::{Enrolled, KeepAlive, Ledger};
-use super::{Threads, on_event_loop, runtime};
-use crate::plumbing::{Executor, Runner};
+use super::job_counts::{Enrolled, JobCounts, KeepAlive};
+use super::on_event_loop;
+use super::threads::Threads;
+use crate::runtime::{Executor, Runner, with_any};
 use job::PoolJob;
 use std::panic::Location;
 use std::sync::{Arc, LazyLock};
@@ -22,7 +23,7 @@ const SPARE_THREADS: usize = 512;
 pub fn spare() -> Arc<dyn Executor> {
     static SPARE: LazyLock<Arc<Pool>> = LazyLock::new(|| {
         let mut pool = Pool::new(
-            Ledger::new("monoflux-spare"),
+            JobCounts::new("monoflux-spare"),
             Settings::elastic(SPARE_THREADS, usize::MAX),
             Origin::Own("monoflux-spare-".into()),
         );
@@ -54,14 +55,14 @@ impl Settings {
 pub struct Pool {
     workers: Arc<Workers>,
     keep_alive: KeepAlive,
-    ledger: Arc<Ledger>,
+    counts: Arc<JobCounts>,
     is_spare: bool,
 }
 
 impl Pool {
-    pub fn new(ledger: Arc<Ledger>, settings: Settings, origin: Origin) -> Self {
+    pub fn new(counts: Arc<JobCounts>, settings: Settings, origin: Origin) -> Self {
         let workers = Workers::new(settings, origin);
-        Self { keep_alive: Arc::new(StopOnDrop(workers.clone())), workers, ledger, is_spare: false }
+        Self { keep_alive: Arc::new(StopOnDrop(workers.clone())), workers, counts, is_spare: false }
     }
 
     /// Queues `job`, or deals with it by the policy if it is new work and the pool is full.
@@ -78,7 +79,7 @@ impl Pool {
             RejectionPolicy::CallerRuns if !on_event_loop() => {
                 let claimed = job.withdraw(&mut state);
                 drop(state);
-                runtime::with_any(|| job.run(claimed));
+                with_any(|| job.run(claimed));
             }
             RejectionPolicy::CallerRuns | RejectionPolicy::Wait => self.workers.enqueue(state, job),
             RejectionPolicy::DiscardOldest if state.new_work > 0 && queue_capacity > 0 => {
@@ -101,10 +102,10 @@ impl Pool {
 
 impl Executor for Pool {
     fn spawn(&self, runner: Runner) {
-        self.ledger.enroll(runner, Some(self.keep_alive.clone())).into_iter().for_each(|job| self.submit(job, None));
+        self.counts.enroll(runner, Some(self.keep_alive.clone())).into_iter().for_each(|job| self.submit(job, None));
     }
 
-    fn refuge(&self) -> Option<Arc<dyn Executor>> {
+    fn fallback(&self) -> Option<Arc<dyn Executor>> {
         (!self.is_spare).then(spare)
     }
 
@@ -114,8 +115,8 @@ impl Executor for Pool {
 }
 
 impl Threads for Pool {
-    fn ledger(&self) -> &Arc<Ledger> {
-        &self.ledger
+    fn counts(&self) -> &Arc<JobCounts> {
+        &self.counts
     }
 
     fn assign(self: Arc<Self>, _: &'static Location<'static>) -> Arc<dyn Executor> {

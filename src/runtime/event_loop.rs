@@ -1,11 +1,11 @@
 //! Threads that each serve many subscriptions, and so must not wait for any.
 
-use super::ledger::Ledger;
+use super::job_counts::JobCounts;
 use super::pool::{self, Origin, Pool, Settings};
 use super::stall::{self, Detector, Pulse};
-use super::{Scheduler, Threads, cores};
+use super::threads::Threads;
+use super::{Executor, Runner, Scheduler, cores};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plumbing::{Executor, Runner};
 use futures_util::FutureExt;
 use std::cell::OnceCell;
 use std::future::poll_fn;
@@ -54,19 +54,19 @@ impl EventLoopBuilder {
         if self.threads == 0 {
             return Err(Error::of_kind(ErrorKind::InvalidInput, "`threads` must be at least 1"));
         }
-        let (ledger, detector) = (Ledger::new(&self.name), Detector::new(self.stall_threshold));
+        let (counts, detector) = (JobCounts::new(&self.name), Detector::new(self.stall_threshold));
         let start = |number| {
             let name = format!("{}-{number}", self.name);
             let start = if self.allow_block { EventLoop::start_blockable } else { EventLoop::start };
-            start(name.clone(), ledger.clone(), Pulse::new(name, detector.clone()))
+            start(name.clone(), counts.clone(), Pulse::new(name, detector.clone()))
         };
         let loops = (1..=self.threads).map(start).collect::<io::Result<_>>()?;
-        Ok(Scheduler::owning(EventLoops { ledger, detector, loops, next: 0.into(), stopped: false.into() }))
+        Ok(Scheduler::owning(EventLoops { counts, detector, loops, next: 0.into(), stopped: false.into() }))
     }
 }
 
 struct EventLoops {
-    ledger: Arc<Ledger>,
+    counts: Arc<JobCounts>,
     detector: Arc<Detector>,
     loops: Vec<Arc<EventLoop>>,
     next: AtomicUsize,
@@ -74,8 +74,8 @@ struct EventLoops {
 }
 
 impl Threads for EventLoops {
-    fn ledger(&self) -> &Arc<Ledger> {
-        &self.ledger
+    fn counts(&self) -> &Arc<JobCounts> {
+        &self.counts
     }
 
     fn assign(self: Arc<Self>, location: &'static Location<'static>) -> Arc<dyn Executor> {
@@ -98,7 +98,7 @@ impl Threads for EventLoops {
 
 struct EventLoop {
     /// Its address identifies the scheduler.
-    ledger: Arc<Ledger>,
+    counts: Arc<JobCounts>,
     engine: Engine,
 }
 
@@ -117,12 +117,12 @@ fn enter(event_loop: Weak<EventLoop>, pulse: &Arc<Pulse>) {
 }
 
 impl EventLoop {
-    fn start(name: String, ledger: Arc<Ledger>, pulse: Arc<Pulse>) -> io::Result<Arc<Self>> {
+    fn start(name: String, counts: Arc<JobCounts>, pulse: Arc<Pulse>) -> io::Result<Arc<Self>> {
         let (report, started) = std::sync::mpsc::channel();
         thread::Builder::new().name(name).spawn(move || match watched_runtime(&pulse) {
             Ok(runtime) => {
                 let stop = Arc::new(Notify::new());
-                let this = Arc::new(Self { ledger, engine: Engine::Runtime(runtime.handle().clone(), stop.clone()) });
+                let this = Arc::new(Self { counts, engine: Engine::Runtime(runtime.handle().clone(), stop.clone()) });
                 enter(Arc::downgrade(&this), &pulse);
                 pulse.set_awake(true);
                 drop(report.send(Ok(this)));
@@ -134,12 +134,12 @@ impl EventLoop {
         started.recv().map_err(io::Error::other)?
     }
 
-    fn start_blockable(name: String, ledger: Arc<Ledger>, pulse: Arc<Pulse>) -> io::Result<Arc<Self>> {
+    fn start_blockable(name: String, counts: Arc<JobCounts>, pulse: Arc<Pulse>) -> io::Result<Arc<Self>> {
         let settings = Settings { core_threads: 1, keep_alive: Duration::MAX, ..Settings::elastic(1, usize::MAX) };
         Ok(Arc::new_cyclic(|this: &Weak<Self>| {
             let this = this.clone();
             let origin = Origin::EventLoop(name, Box::new(move || enter(this.clone(), &pulse)));
-            Self { engine: Engine::Blockable(Pool::new(ledger.clone(), settings, origin)), ledger }
+            Self { engine: Engine::Blockable(Pool::new(counts.clone(), settings, origin)), counts }
         }))
     }
 
@@ -179,7 +179,7 @@ struct Placement(Arc<EventLoop>, &'static Location<'static>);
 
 impl Executor for Placement {
     fn spawn(&self, runner: Runner) {
-        let Some(mut job) = self.0.ledger.enroll(runner, Some(self.0.clone())) else { return };
+        let Some(mut job) = self.0.counts.enroll(runner, Some(self.0.clone())) else { return };
         let location = Some(self.1);
         match &self.0.engine {
             Engine::Runtime(handle, _) => {
@@ -189,12 +189,12 @@ impl Executor for Placement {
         }
     }
 
-    fn refuge(&self) -> Option<Arc<dyn Executor>> {
+    fn fallback(&self) -> Option<Arc<dyn Executor>> {
         Some(pool::spare())
     }
 
     fn family(&self) -> usize {
-        Arc::as_ptr(&self.0.ledger).addr()
+        Arc::as_ptr(&self.0.counts).addr()
     }
 }
 

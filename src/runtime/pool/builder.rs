@@ -1,7 +1,8 @@
 use super::{Origin, Pool, Settings};
 use crate::error::{Error, ErrorKind, Result};
-use crate::scheduler::ledger::Ledger;
-use crate::scheduler::{ELASTIC_QUEUE, Scheduler, cores};
+use crate::runtime::job_counts::JobCounts;
+use crate::runtime::scheduler::ELASTIC_QUEUE;
+use crate::runtime::{Scheduler, cores};
 use std::time::Duration;
 
 /// What a pool does with new work when all its threads are busy and its queue is full.
@@ -46,7 +47,7 @@ pub struct PoolBuilder {
 }
 
 impl PoolBuilder {
-    pub(in crate::scheduler) fn new(name: &str) -> Self {
+    pub(in crate::runtime) fn new(name: &str) -> Self {
         let settings = Settings { grows_first: false, ..Settings::elastic(1, ELASTIC_QUEUE) };
         Self { name: name.into(), prefix: format!("{name}-"), core_threads: None, max_threads: None, settings }
     }
@@ -98,6 +99,6 @@ impl PoolBuilder {
             ));
         }
         let settings = Settings { core_threads, max_threads, ..self.settings };
-        Ok(Scheduler::owning(Pool::new(Ledger::new(&self.name), settings, Origin::Own(self.prefix))))
+        Ok(Scheduler::owning(Pool::new(JobCounts::new(&self.name), settings, Origin::Own(self.prefix))))
     }
 }

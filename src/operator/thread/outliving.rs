@@ -1,9 +1,10 @@
 //! A source that may be read on after its subscriber has left, as an open window's is.
 
-use super::{Local, detach};
+use super::{Child, Policy};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plumbing::{Caller, Consumer, PollContext, Publisher, Scope, Source, Stop};
-use crate::scheduler;
+use crate::plumbing::{Consumer, PollContext, Publisher, Scope, Source, Stop};
+use crate::runtime;
+use crate::runtime::LocalExecutor;
 use pin_project::pin_project;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -11,20 +12,20 @@ use std::task::Poll;
 
 /// Fails instead of going on from the middle of a poll, if a panic there was why the subscriber left.
 #[pin_project(!Unpin)]
-pub struct Lasting<S> {
+pub struct PanicGuard<S> {
     #[pin]
     source: S,
     is_in_poll: bool,
 }
 
-impl<S: Source> Lasting<S> {
+impl<S: Source> PanicGuard<S> {
     #[inline]
     pub fn new(source: S) -> Self {
         Self { source, is_in_poll: false }
     }
 }
 
-impl<S: Source> Source for Lasting<S> {
+impl<S: Source> Source for PanicGuard<S> {
     type Item = S::Item;
 
     #[inline(always)]
@@ -56,30 +57,30 @@ fn lost() -> Error {
 
 /// Keeps the start of a chain, which the subscriber's thread runs, from being cancelled when the subscriber leaves.
 #[derive(Clone)]
-pub struct KeptStart(Option<Arc<Caller>>);
+pub struct KeptStart(Option<Arc<LocalExecutor>>);
 
 impl KeptStart {
     /// Subscribes to a source and keeps its start.
     #[inline]
     pub fn keep<S>(scope: &mut Scope<'_>, subscribe: impl FnOnce(&mut Scope<'_>) -> S) -> (S, Self) {
         let (source, is_placed) = scope.watch_placement(subscribe);
-        let caller = scope.caller().filter(|_| is_placed).cloned();
+        let caller = scope.local_executor().filter(|_| is_placed).cloned();
         caller.iter().for_each(|caller| caller.keep_tasks());
         (source, Self(caller))
     }
 
     /// Has it run by this thread's runtime once the subscriber has left.
     pub fn adopt(&self) {
-        self.0.iter().for_each(|caller| caller.bequeath(scheduler::ambient()));
+        self.0.iter().for_each(|caller| caller.hand_off(runtime::ambient()));
     }
 }
 
-/// [`detach`], for an upstream that may outlive the subscriber.
+/// [`Policy::Upstream`], for an upstream that may outlive the subscriber.
 #[inline(always)]
-pub fn detach_lasting<T: Send + 'static, P: Publisher<T>>(
+pub fn subscribe_outliving<T: Send + 'static, P: Publisher<T>>(
     upstream: P,
     scope: &mut Scope<'_>,
     prefetch: usize,
-) -> (Lasting<Local<P::Source>>, KeptStart) {
-    KeptStart::keep(scope, |scope| Lasting::new(detach(upstream, scope, prefetch)))
+) -> (PanicGuard<Child<P::Source>>, KeptStart) {
+    KeptStart::keep(scope, |scope| PanicGuard::new(Child::subscribe(upstream, scope, Policy::Upstream(prefetch))))
 }

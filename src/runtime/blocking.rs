@@ -1,8 +1,8 @@
 //! Waiting for a pipeline on a thread, where that is safe.
 
-use super::{Scheduler, event_loop, pool, runtime};
+use super::{Executor, Runner, Scheduler, event_loop, library, pool};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plumbing::{Context, Executor, Runner};
+use crate::plumbing::Context;
 use std::cell::{Cell, RefCell};
 use std::pin::pin;
 use std::sync::Arc;
@@ -45,7 +45,7 @@ pub fn block_on<T>(future: impl Future<Output = Result<T>>, limit: Option<Durati
     });
     let deadline = limit.and_then(|limit| Some((Instant::now().checked_add(limit)?, limit)));
     // The caller's runtime may be one that nobody drives while this thread waits.
-    let _timers = runtime::library().enter();
+    let _timers = library().enter();
     // tokio's cooperative budget is only refilled by a runtime, so it would run out for good.
     let mut future = pin!(tokio::task::unconstrained(future));
     let (alarm, waker) = SPARE_ALARM.try_with(Cell::take).ok().flatten().unwrap_or_else(Alarm::new);
@@ -142,7 +142,7 @@ impl Executor for Refusing {
         runner.reject(self.0.clone());
     }
 
-    fn refuge(&self) -> Option<Arc<dyn Executor>> {
+    fn fallback(&self) -> Option<Arc<dyn Executor>> {
         Some(pool::spare())
     }
 }

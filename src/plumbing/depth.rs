@@ -1,0 +1,120 @@
+//! Keeping deeply nested pipelines from overflowing the stack.
+//!
+//! Fused operators nest only as deep as their types do. All other nesting goes through a box or a waker, and each of
+//! those is a [`Level`].
+
+use crate::error::{Error, ErrorKind};
+use std::cell::Cell;
+
+/// Deeper nesting is refused, so that a recursion without an end fails before it has used up the memory.
+const MAX_DEPTH: usize = 32_768;
+
+/// Only one level in this many looks at the stack, so that ordinary pipelines never do.
+const LEVELS_PER_CHECK: usize = 8;
+
+/// The stack that must be left for the levels until the next check, and for the user's closures in them.
+const RED_ZONE: usize = 512 << 10;
+const NEW_STACK: usize = 4 << 20;
+
+thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+
+/// One level of nesting on this thread, until it is dropped.
+pub struct Level(usize);
+
+impl Level {
+    #[inline]
+    pub fn enter() -> Self {
+        let depth = DEPTH.get() + 1;
+        DEPTH.set(depth);
+        Self(depth)
+    }
+
+    #[inline]
+    pub fn checks_stack(&self) -> bool {
+        self.0.is_multiple_of(LEVELS_PER_CHECK)
+    }
+
+    #[inline]
+    pub fn is_too_deep(&self) -> bool {
+        self.0 > MAX_DEPTH
+    }
+
+    #[inline]
+    pub fn run<R>(&self, run: impl FnOnce() -> R) -> R {
+        if self.checks_stack() { with_enough_stack(run) } else { run() }
+    }
+}
+
+impl Drop for Level {
+    #[inline]
+    fn drop(&mut self) {
+        DEPTH.set(DEPTH.get() - 1);
+    }
+}
+
+/// Calls `run`, which may come back here any number of times.
+#[inline]
+pub fn nested<R>(run: impl FnOnce() -> R) -> R {
+    Level::enter().run(run)
+}
+
+#[cold]
+#[inline(never)]
+pub fn with_enough_stack<R>(run: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(RED_ZONE, NEW_STACK, run)
+}
+
+#[cold]
+pub fn too_deep() -> Error {
+    let why = format!(
+        "the pipeline is nested more than {MAX_DEPTH} levels deep; make the recursive call its last step, or join a \
+         list of sources with `concat`, `merge` or `zip_all` instead of folding it"
+    );
+    Error::of_kind(ErrorKind::TooDeep, why)
+}
+
+/// A pointer to something that may own any number of others like it, and so is dropped as a [`Level`].
+#[derive(Clone)]
+pub struct Nested<P>(Option<P>);
+
+impl<P> Nested<P> {
+    #[inline]
+    pub fn new(pointer: P) -> Self {
+        Self(Some(pointer))
+    }
+
+    #[inline]
+    pub fn into_inner(mut self) -> P {
+        self.0.take().expect("taken only by value")
+    }
+}
+
+impl<P> std::ops::Deref for Nested<P> {
+    type Target = P;
+
+    #[inline]
+    fn deref(&self) -> &P {
+        self.0.as_ref().expect("taken only by value")
+    }
+}
+
+impl<P> std::ops::DerefMut for Nested<P> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut P {
+        self.0.as_mut().expect("taken only by value")
+    }
+}
+
+impl<P> Drop for Nested<P> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(pointer) = self.0.take() {
+            drop_nested(pointer);
+        }
+    }
+}
+
+#[inline(never)]
+fn drop_nested<P>(pointer: P) {
+    nested(|| drop(pointer));
+}
