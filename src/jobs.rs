@@ -89,7 +89,7 @@ impl Scheduler {
         let task = Task::new(Scheduled { times, job, refusal: Arc::downgrade(&refusal) });
         match self.executor(&context, Location::caller()) {
             Some(executor) => task.new_runner(None, purpose).into_iter().for_each(|runner| executor.spawn(runner)),
-            None => start_here(&task),
+            None => start_here(&task, None),
         }
         let refusal = refusal.lock().take();
         refusal.filter(|_| !self.discards()).map_or(Ok(Disposable(task)), Err)

@@ -227,7 +227,6 @@ impl<T: Send + 'static> Source for GroupReader<T> {
             if !this.taken.has_signal() || this.known_state != ReaderState::Reading {
                 ready!(cx.poll_hot_step());
                 ready!(this.poll_take(cx));
-                cx.spend(this.taken.len());
             }
             if this.was_full {
                 this.queue.traffic.reads_of_full.fetch_add(1, Relaxed);

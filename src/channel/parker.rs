@@ -29,12 +29,6 @@ impl Parker {
     #[inline]
     pub fn unpark(&self) {
         fence(SeqCst);
-        self.unpark_unfenced();
-    }
-
-    /// May miss a task that is parking at this very moment.
-    #[inline]
-    pub fn unpark_unfenced(&self) {
         if self.parked.load(Relaxed) && self.parked.swap(false, AcqRel) {
             self.waker.wake();
         }

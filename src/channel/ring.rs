@@ -1,16 +1,13 @@
 //! Many items from one task to another.
 //!
-//! The writer offers each item at once, since its source may block before the next. Being sure that a parking reader
-//! hears of it takes a fence, which costs more than all the rest. So a writer that is *streaming* fences only at the
-//! end of a run, and a reader that parks meanwhile looks once more after [`SECOND_LOOK`].
+//! The writer offers each item at once, and makes sure that a parking reader hears of it, since its source may block
+//! before the next.
 
 use super::parker::{Parker, Spinner};
 use crate::error::{Error, Result};
-#[cfg(test)]
-use crate::models::after;
 use crate::plumbing::{BoxSource, Consumer, Hint, Note, PollContext, Source, Stop};
 use crate::runtime::Job;
-use crate::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::*, fence};
+use crate::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::*};
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -25,20 +22,11 @@ const MAX_PREFETCH: usize = 4096;
 const STREAMING_RUN: usize = if cfg!(test) { 2 } else { 16 };
 // The loom models must not depend on the clock.
 const STREAMING_PACE: Duration = if cfg!(test) { Duration::from_secs(3600) } else { Duration::from_nanos(500) };
-const SECOND_LOOK: Duration = if cfg!(test) { Duration::MAX } else { Duration::from_millis(1) };
-
-#[cfg(not(test))]
-fn after(wait: Duration, act: impl FnOnce() + Send + 'static) {
-    crate::runtime::library().spawn(async move {
-        tokio::time::sleep(wait).await;
-        act();
-    });
-}
 
 #[derive(Default)]
 struct Shared {
+    /// Whether the writer is so fast that it pays to spin for a batch. No wake-up depends on it.
     streaming: AtomicBool,
-    look_is_due: AtomicBool,
     reader: Parker,
     writer: Parker,
     /// How many items the writer may have made in all. The counts wrap around.
@@ -52,28 +40,11 @@ struct Shared {
 }
 
 impl Shared {
-    /// Has a timer wake the parked reader, unless one is already set to. If that one is about to fire, the reader
-    /// parks again and sets the next.
-    fn look_again_later(self: &Arc<Self>) {
-        if !self.look_is_due.swap(true, AcqRel) {
-            let shared = self.clone();
-            after(SECOND_LOOK, move || {
-                shared.look_is_due.store(false, Release);
-                shared.reader.unpark();
-            });
-        }
-    }
-
-    /// Decides whether the writer's next run streams. The fence covers the items of this run, and that decision.
+    /// Decides whether the writer's next run streams.
     fn end_run(&self, started: Option<Instant>, items: usize) {
         let brisk = items >= STREAMING_RUN && started.is_some_and(|at| at.elapsed() < STREAMING_PACE * items as u32);
-        let was_streaming = self.streaming.load(Relaxed);
-        if was_streaming {
-            self.reader.unpark();
-        }
-        if brisk != was_streaming {
-            self.streaming.store(brisk, Release);
-            fence(SeqCst);
+        if brisk != self.streaming.load(Relaxed) {
+            self.streaming.store(brisk, Relaxed);
         }
     }
 }
@@ -101,7 +72,6 @@ pub fn ring<T>(source: BoxSource<T>, prefetch: usize, first: usize) -> (RingWrit
             granted,
             taken: 0,
             batch: VecDeque::new(),
-            parked_since: None,
             is_busy: false,
             spinner: Spinner::default(),
         },
@@ -144,15 +114,10 @@ impl<T: Send + 'static> Job for RingWriter<T> {
             }
             let (first, granted) = (*made, shared.granted.load(Acquire));
             let started = (granted.wrapping_sub(first) >= STREAMING_RUN).then(Instant::now);
-            let streaming = shared.streaming.load(Relaxed);
             let mut push = |item| {
                 assert!(ring.push(item).is_ok(), "the reader grants no more than the ring holds");
                 *made = made.wrapping_add(1);
-                if streaming {
-                    shared.reader.unpark_unfenced()
-                } else {
-                    shared.reader.unpark()
-                }
+                shared.reader.unpark();
                 if *made == granted || cx.is_interrupted() { Break(()) } else { Continue(()) }
             };
             let polled = Pin::new(&mut *source).poll_drain(cx, &mut push);
@@ -181,8 +146,6 @@ pub struct RingReader<T> {
     taken: usize,
     /// Items moved out of the ring. One tight copy overlaps the cache misses that item by item would come in turn.
     batch: VecDeque<T>,
-    /// Only kept while the writer streams. After `SECOND_LOOK` it has seen the reader park.
-    parked_since: Option<Instant>,
     is_busy: bool,
     spinner: Spinner,
 }
@@ -245,19 +208,15 @@ impl<T> RingReader<T> {
         if self.granted == self.taken {
             self.grant(1);
         }
-        let Self { ring, shared, spinner, parked_since, .. } = self;
+        let Self { ring, shared, spinner, .. } = self;
         let has = |items| shared.ended.load(Acquire) || ring.slots() >= items;
         // Only a streaming writer is waited for until it has a batch, so a lone item is not held back.
         let streaming = shared.streaming.load(Relaxed);
         let batch = if streaming { (self.prefetch / 2).max(1) } else { 1 };
         spinner.wait_for(streaming, || has(batch));
         if !has(1) && shared.reader.park_unless(cx.waker(), || has(1)) {
-            if shared.streaming.load(Acquire) && parked_since.get_or_insert_with(Instant::now).elapsed() < SECOND_LOOK {
-                shared.look_again_later();
-            }
             return Poll::Pending;
         }
-        *parked_since = None;
         // A writer that spins is kept busy. One that has to be woken gets more to do each time.
         self.refill_below =
             if spinner.pays_off() { self.prefetch - self.prefetch / 4 } else { self.prefetch.div_ceil(4) };

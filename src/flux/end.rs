@@ -64,7 +64,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # Ok(()) }
     /// ```
     pub fn into_stream(self) -> impl FusedStream<Item = Result<T>> + Send + Unpin {
-        end::into_stream(self.0)
+        end::into_stream(self.0, false)
     }
 
     /// Waits for the first item and cancels the rest, by the rules of [`Mono::block`].
@@ -156,10 +156,10 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
                 return None;
             }
             let next = async {
-                stream = stream.take().or_else(|| recipe.take().map(Self::into_stream));
+                stream = stream.take().or_else(|| recipe.take().map(|flux| end::into_stream(flux.0, true)));
                 stream.as_mut()?.next().await
             };
-            let next = block_on(async { next.await.transpose() }, None).transpose();
+            let next = block_on(async { next.await.transpose() }, None, true).transpose();
             if !matches!(next, Some(Ok(_))) {
                 (recipe, stream) = (None, None);
             }

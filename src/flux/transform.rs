@@ -11,6 +11,9 @@ use std::convert::identity;
 impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// Erases the recipe's type, for signatures, branches and recursion. It does nothing to a plain `Flux<T>`.
     ///
+    /// A recursive call that is the last step of a pipeline may go to any depth. Other nesting fails with
+    /// [`TooDeep`](crate::ErrorKind::TooDeep) beyond 32,768 levels.
+    ///
     /// ```
     /// # use monoflux::*;
     /// let numbers: Flux<i32> = Flux::range(1, 2).map(|n| n * 10).boxed();

@@ -65,7 +65,7 @@ fn the_last_item_of_a_streaming_writer_arrives_while_its_source_blocks() {
                 }
                 _ => {
                     while awaited.load(SeqCst) != 4 {
-                        let_time_pass();
+                        loom::thread::yield_now();
                     }
                     Poll::Ready(None)
                 }
@@ -75,7 +75,6 @@ fn the_last_item_of_a_streaming_writer_arrives_while_its_source_blocks() {
         while let Some(item) = next(&mut receiver) {
             arrived.store(item.unwrap() as usize, SeqCst);
         }
-        let_time_pass();
         assert_eq!(arrived.load(SeqCst), 4);
     });
 }

@@ -10,11 +10,9 @@ use crate::error::Result;
 use crate::operator::thread::{Child, Policy};
 use crate::plumbing::{BoxSource, Context, Flux, PollState, Scope, Source};
 use crate::runtime::{Executor, Runner};
-use std::cell::RefCell;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::Waker;
-use std::time::Duration;
 
 pub use loom::sync::MutexGuard;
 
@@ -63,18 +61,6 @@ impl<T> Mutex<T> {
 }
 
 // Not loom's: all the threads of a model share it, and it orders none of their writes.
-thread_local!(static TIMERS: RefCell<Vec<Box<dyn FnOnce()>>> = RefCell::default());
-
-/// A timer that fires when the model calls [`let_time_pass`].
-pub fn after(_: Duration, act: impl FnOnce() + 'static) {
-    TIMERS.with_borrow_mut(|timers| timers.push(Box::new(act)));
-}
-
-fn let_time_pass() {
-    TIMERS.take().into_iter().for_each(|act| act());
-    loom::thread::yield_now();
-}
-
 fn model(check: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound = Some(2);

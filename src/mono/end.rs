@@ -79,7 +79,8 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     #[doc(alias("block_on"))]
     #[inline]
     pub fn block(self) -> Result<T> {
-        block_on(end::required_value(self), None)
+        let needs_runtime = !self.0.is_constant();
+        block_on(end::required_value(self), None, needs_runtime)
     }
 
     /// Like [`block`](Self::block), but cancels and fails with a `Timeout` error after `limit`.
@@ -91,7 +92,8 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// # ok(())
     /// ```
     pub fn block_timeout(self, limit: Duration) -> Result<T> {
-        block_on(end::required_value(self), Some(limit))
+        let needs_runtime = !self.0.is_constant();
+        block_on(end::required_value(self), Some(limit), needs_runtime)
     }
 
     /// Like [`block`](Self::block), with `None` for an empty `Mono`.
@@ -103,7 +105,8 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// ```
     #[doc(alias("blockOptional"))]
     pub fn block_optional(self) -> Result<Option<T>> {
-        block_on(end::optional_value(self), None)
+        let needs_runtime = !self.0.is_constant();
+        block_on(end::optional_value(self), None, needs_runtime)
     }
 
     /// Like [`block_timeout`](Self::block_timeout), with `None` for an empty `Mono`.
@@ -115,7 +118,8 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// # ok(())
     /// ```
     pub fn block_optional_timeout(self, limit: Duration) -> Result<Option<T>> {
-        block_on(end::optional_value(self), Some(limit))
+        let needs_runtime = !self.0.is_constant();
+        block_on(end::optional_value(self), Some(limit), needs_runtime)
     }
 
     /// Like [`subscribe`](Self::subscribe), for a subscriber that says when it wants the value.

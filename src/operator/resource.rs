@@ -7,7 +7,7 @@ use crate::operator::thread::{Child, PanicGuard, Policy};
 use crate::plumbing::{
     BoxSource, Consumer, Context, Flux, Hint, IntoFlux, PollContext, Scope, Shareable, Source, Stop, run_cleanup,
 };
-use crate::runtime::{self, Job, Task, TaskTracker, TrackerToken};
+use crate::runtime::{self, Executor, Job, PendingRelease, Task, TaskTracker, TrackerToken};
 use crate::sync::Mutex;
 use std::ops::ControlFlow::Continue;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -35,7 +35,16 @@ pub fn using_when<R: Send + 'static, T: Send + 'static>(
     let subscribe = leaf(move |scope| {
         let (consume, release, context) = (Box::new(consume), Box::new(release), scope.context().clone());
         let (phase, token) = (Phase::Idle(acquire), TaskTracker::token_for(&context));
-        Guard(Some(Lease { phase, consume: Some(consume), release: Some(release), context, token }))
+        let pool = scope.placement().and_then(|placement| placement.executor()).filter(|pool| pool.is_for_blocking());
+        Guard(Some(Lease {
+            phase,
+            consume: Some(consume),
+            release: Some(release),
+            context,
+            pool,
+            token,
+            awaited: None,
+        }))
     });
     Flux::new(subscribe).boxed()
 }
@@ -51,6 +60,10 @@ struct Lease<R, T> {
     context: Context,
     /// Has a server's shutdown wait for the release.
     token: Option<TrackerToken>,
+    /// The same for an `.await` or a `block()`.
+    awaited: Option<PendingRelease>,
+    /// Where a release goes on after a cancellation, if it may block.
+    pool: Option<Arc<dyn Executor>>,
 }
 
 enum Phase<R, T> {
@@ -68,9 +81,16 @@ impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
         BoxSource::new(PanicGuard::new(Child::subscribe(flux.0, &mut Scope::new(&self.context), Policy::Inner(0))))
     }
 
+    fn hold_awaiter(&mut self) {
+        if self.awaited.is_none() {
+            self.awaited = self.context.awaiter().map(PendingRelease::new);
+        }
+    }
+
     /// Drops the use of the resource, and starts its release even if a cleanup in there panics.
     fn begin_release(&mut self, outcome: Outcome) {
         let Phase::Using(source, resource) = std::mem::replace(&mut self.phase, Phase::Done(Ok(()))) else { return };
+        self.hold_awaiter();
         let outcome = match (catch_unwind(AssertUnwindSafe(|| drop(source))).map_err(Error::from_panic), outcome) {
             (Ok(()), outcome) => outcome,
             (Err(panic), Outcome::Complete) => Outcome::Error(panic),
@@ -111,13 +131,17 @@ impl<R: Send + 'static, T: Send + 'static> Lease<R, T> {
                 Phase::Done(end) => break end.clone(),
             }
         };
-        self.phase = Phase::Done(end.clone());
+        (self.phase, self.awaited) = (Phase::Done(end.clone()), None);
         Poll::Ready(end.into())
     }
 
     /// The resource is in `phase` before any user code sees it, so that a panic releases it too.
     fn begin_use(&mut self, resource: R) {
         self.phase = Phase::Using(BoxSource::Ready(None), resource);
+        // On another thread, a cancellation may reach the resource only after the awaiter has its result.
+        if !self.context.may_outlive() {
+            self.hold_awaiter();
+        }
         match (self.consume.take(), &mut self.phase) {
             (Some(consume), Phase::Using(source, resource)) => {
                 *source =
@@ -148,8 +172,9 @@ impl<R: Send + 'static, T: Send + 'static> Job for Lease<R, T> {
     /// The release outlives the event loop or runtime on which it began.
     fn abandon(mut self: Pin<&mut Self>, _: Error) {
         let (phase, context) = (std::mem::replace(&mut self.phase, Phase::Done(Ok(()))), self.context.clone());
-        let (release, token) = (self.release.take(), self.token.take());
-        Task::new(Self { phase, consume: None, release, context, token }).run_on(&*runtime::spare());
+        let (release, token, awaited) = (self.release.take(), self.token.take(), self.awaited.take());
+        Task::new(Self { phase, consume: None, release, context, token, awaited, pool: None })
+            .run_on(&*runtime::spare());
     }
 }
 
@@ -175,8 +200,9 @@ impl<R: Send + 'static, T: Send + 'static> Source for Guard<R, T> {
 
 impl<R: Send + 'static, T: Send + 'static> Drop for Guard<R, T> {
     fn drop(&mut self) {
-        if let Some(lease) = self.0.take().filter(|lease| !matches!(lease.phase, Phase::Idle(_) | Phase::Done(_))) {
-            start_here(&Task::new(lease));
+        if let Some(mut lease) = self.0.take().filter(|lease| !matches!(lease.phase, Phase::Idle(_) | Phase::Done(_))) {
+            let pool = lease.pool.take();
+            start_here(&Task::new(lease), pool);
         }
     }
 }

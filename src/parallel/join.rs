@@ -128,8 +128,8 @@ impl<T: Send + 'static> ParallelFlux<T> {
         let subscribe = move |context: &Context| {
             let Plan { feeder, rails, .. } = (self.plan)(Assignment::FirstFree);
             // A hot source is subscribed to now, but nothing is read before a rail is asked for.
-            let (feeder, context) =
-                (Child::subscribe(feeder.0, &mut Scope::new(context), Policy::Inner(0)).into_boxed(), context.clone());
+            let context = context.outliving();
+            let feeder = Child::subscribe(feeder.0, &mut Scope::new(&context), Policy::Inner(0)).into_boxed();
             let start = move || {
                 end::subscribe(one_shot(feeder, identity), &context, drop, end::report_failure);
                 rails.into_iter().enumerate().map(|(index, rail)| Group::flux(index, rail))

@@ -65,9 +65,14 @@ impl<T: Send + 'static> BoxSource<T> {
             };
             let drained = match level.checks_stack() {
                 // An item goes back out through all the levels, on top of the stack that they took on the way in.
-                true => with_enough_stack(|| {
-                    source.drain_erased(accepts, cx, &mut |item| with_enough_stack(|| consumer(item)))
-                }),
+                true => cx.afresh(
+                    || {
+                        with_enough_stack(|| {
+                            source.drain_erased(accepts, cx, &mut |item| with_enough_stack(|| consumer(item)))
+                        })
+                    },
+                    |drained| matches!(drained, Drained::Polled(Poll::Pending)),
+                ),
                 false => source.drain_erased(accepts, cx, consumer),
             };
             match drained {
@@ -94,7 +99,14 @@ impl<T: Send + 'static> Source for BoxSource<T> {
         let this = self.get_mut();
         let (polled, tail) = match this {
             Self::Ready(item) => return complete_if(item.is_none()),
-            Self::Erased(Erased { source, accepts }) => nested(|| source.as_mut().progress_erased(*accepts, cx)),
+            Self::Erased(Erased { source, accepts }) => {
+                let (level, mut poll) = (Level::enter(), || source.as_mut().progress_erased(*accepts, cx));
+                if level.checks_stack() {
+                    cx.afresh(|| with_enough_stack(poll), |(polled, _)| polled.is_pending())
+                } else {
+                    poll()
+                }
+            }
         };
         if let Some(tail) = tail {
             this.go_on_with(tail);

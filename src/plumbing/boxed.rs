@@ -97,6 +97,11 @@ impl<T: Send + 'static> Publisher<T> for Boxed<T> {
     }
 
     #[inline]
+    fn is_constant(&self) -> bool {
+        !matches!(self.0, Recipe::Erased(_))
+    }
+
+    #[inline]
     fn subscribe_boxed(self, _: &mut Scope<'_>) -> Subscribed<T> {
         Subscribed::Instead(self)
     }

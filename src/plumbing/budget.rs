@@ -114,6 +114,22 @@ impl Budget {
         result
     }
 
+    /// Calls `poll` with a whole budget, and counts what it takes unless it says that it ends up waiting. The steps through
+    /// a deep pipeline could otherwise use the budget up each time, so that it would never come to rest.
+    pub fn afresh<R>(&self, poll: impl FnOnce() -> (R, bool)) -> R {
+        let before = self.clone();
+        self.reset(Self::new(STEPS));
+        let (result, is_waiting) = poll();
+        let taken = STEPS - self.left();
+        self.reset(before);
+        if is_waiting {
+            self.expires.set(None)
+        } else {
+            self.spend(taken)
+        }
+        result
+    }
+
     #[inline(always)]
     fn reset(&self, to: Self) {
         self.left.set(to.left.get());

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 /// Immutable values, keyed by their type, that a subscription carries to everything upstream, across threads.
@@ -19,6 +20,10 @@ pub struct Context {
     entries: Option<Arc<Vec<Entry>>>,
     /// Whether an operator downstream compares the order or the times of signals, so that hot sources must stamp them.
     needs_stamps: bool,
+    /// The `.await` or `block()` that waits for the releases of this subscription.
+    awaiter: Option<NonZeroU64>,
+    /// Whether this part may go on after that has its result, as a shared source or an open window does.
+    may_outlive: bool,
 }
 
 /// In a context, sees each rewrite further upstream.
@@ -36,7 +41,7 @@ struct Entry {
 impl Context {
     /// An empty context.
     pub const fn new() -> Self {
-        Self { entries: None, needs_stamps: false }
+        Self { entries: None, needs_stamps: false, awaiter: None, may_outlive: false }
     }
 
     /// This context with `value` in place of any other of its type.
@@ -87,10 +92,27 @@ impl Context {
         Self { needs_stamps: true, ..self.clone() }
     }
 
+    #[inline]
+    pub(crate) fn awaited_by(self, awaiter: NonZeroU64) -> Self {
+        Self { awaiter: Some(awaiter), may_outlive: false, ..self }
+    }
+
+    pub(crate) fn awaiter(&self) -> Option<NonZeroU64> {
+        self.awaiter
+    }
+
+    pub(crate) fn outliving(&self) -> Self {
+        Self { may_outlive: true, ..self.clone() }
+    }
+
+    pub(crate) fn may_outlive(&self) -> bool {
+        self.may_outlive
+    }
+
     /// Applies a user's rewrite, keeping the library's entries even if it starts from an empty context.
     pub(crate) fn rewritten(&self, rewrite: impl FnOnce(Self) -> Self) -> Self {
         let own = self.entries().iter().filter(|entry| entry.name.is_none()).cloned();
-        let rewritten = Self { needs_stamps: self.needs_stamps, ..own.fold(rewrite(self.clone()), Self::with) };
+        let rewritten = Self { entries: own.fold(rewrite(self.clone()), Self::with).entries, ..*self };
         #[cfg(feature = "testing")]
         if let Some(Probe(observe)) = self.get() {
             observe(&rewritten);

@@ -131,6 +131,15 @@ impl<'a> PollContext<'a> {
         self.state.budget.run_length()
     }
 
+    /// See [`Budget::afresh`].
+    pub(super) fn afresh<R>(self, poll: impl FnOnce() -> R, is_pending: impl FnOnce(&R) -> bool) -> R {
+        self.state.budget.afresh(|| {
+            let polled = poll();
+            let is_waiting = is_pending(&polled) && !self.has_yielded();
+            (polled, is_waiting)
+        })
+    }
+
     /// Calls `poll` for an operator whose deadline must not be late by more than one slow item.
     #[inline]
     pub fn with_deadline<R>(self, poll: impl FnOnce() -> R) -> R {
@@ -185,7 +194,7 @@ impl<'a> PollContext<'a> {
         result
     }
 
-    /// Says that an operator may emit while one of its inputs is waiting, and so needs `poll_progress` between items.
+    /// Says that work is in flight, which needs `poll_progress` whenever the consumer is not asking.
     #[inline]
     pub fn note_overlap(self) {
         self.state.follow_up.set(FollowUp::WhenWoken);

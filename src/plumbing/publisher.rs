@@ -34,6 +34,12 @@ pub trait Publisher<T>: Shareable {
     #[doc(hidden)]
     fn announce(&self, scope: &mut Scope<'_>);
 
+    /// Whether its signals are known without running any code, so that it needs no runtime.
+    #[doc(hidden)]
+    fn is_constant(&self) -> bool {
+        false
+    }
+
     /// Subscribes for the box that holds this recipe.
     #[doc(hidden)]
     #[inline]

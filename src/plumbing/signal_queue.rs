@@ -1,6 +1,6 @@
 //! Signals that wait for their consumer, with their stamps.
 
-use super::{Consumer, Origin, PollContext, Stamp, Stop};
+use super::{Consumer, Note, Origin, PollContext, Stamp, Stop};
 use crate::error::Result;
 use std::collections::VecDeque;
 use std::task::Poll;
@@ -164,7 +164,7 @@ impl<T> SignalQueue<T> {
         }
     }
 
-    /// Emits what the horizon admits. `None` once it is empty and has no end.
+    /// Emits what the horizon and the budget admit. `None` once it is empty and has no end.
     #[inline(always)]
     pub fn poll_drain(&mut self, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Option<Poll<Stop>> {
         while !self.is_empty() {
@@ -173,6 +173,13 @@ impl<T> SignalQueue<T> {
             }
             if self.pop().is_some_and(|item| consumer(item).is_break()) {
                 return Some(Poll::Ready(Stop::Paused));
+            }
+            cx.spend(1);
+            if cx.budget() == 0 && !self.is_empty() {
+                if self.stamps.is_some() {
+                    cx.note(Note::Delayed);
+                }
+                return Some(cx.yield_now());
             }
         }
         self.end.is_some().then(|| self.poll_end(cx).map(Stop::from))

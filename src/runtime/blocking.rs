@@ -1,12 +1,13 @@
 //! Waiting for a pipeline on a thread, where that is safe.
 
+use super::pool::Helper;
 use super::{Executor, Runner, Scheduler, event_loop, library, pool};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plumbing::Context;
+use crate::plumbing::{Context, with_deadline};
 use std::cell::{Cell, RefCell};
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 use std::task::{Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -17,7 +18,22 @@ struct BlockedLoop {
     thread: String,
 }
 
-thread_local!(static WAITED_FOR: RefCell<Context> = const { RefCell::new(Context::new()) });
+/// In the context of a pipeline that a pool's thread is waiting for.
+struct BlockedPool(Weak<Helper>);
+
+thread_local! {
+    static WAITED_FOR: RefCell<Context> = const { RefCell::new(Context::new()) };
+    static IS_OVERDUE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this is the last poll of a `block_timeout`.
+pub fn is_overdue() -> bool {
+    IS_OVERDUE.get()
+}
+
+pub(super) fn helper(context: &Context) -> Option<Arc<Helper>> {
+    context.get::<BlockedPool>()?.0.upgrade()
+}
 
 /// The context to start from for a subscription that this thread will wait for.
 #[inline]
@@ -35,28 +51,54 @@ pub fn thread_name() -> String {
 }
 
 /// Polls `future` on this thread, for at most `limit`. It is not polled at all on a thread that must not block.
-pub fn block_on<T>(future: impl Future<Output = Result<T>>, limit: Option<Duration>) -> Result<T> {
+pub fn block_on<T>(future: impl Future<Output = Result<T>>, limit: Option<Duration>, needs_runtime: bool) -> Result<T> {
     if Scheduler::in_non_blocking_thread() {
         return Err(refusal());
     }
-    let _blocked = event_loop::current().map(|event_loop| {
-        let blocked = BlockedLoop { family: event_loop.family(), thread: thread_name() };
-        RestoreContext(WAITED_FOR.replace(Context::new().put_private(blocked)))
-    });
-    let deadline = limit.and_then(|limit| Some((Instant::now().checked_add(limit)?, limit)));
+    let (alarm, waker) = SPARE_ALARM.try_with(Cell::take).ok().flatten().unwrap_or_else(Alarm::new);
+    let helper = Helper::of_this_thread(&waker);
+    let blocked = match event_loop::current() {
+        Some(event_loop) => {
+            Some(Context::new().put_private(BlockedLoop { family: event_loop.family(), thread: thread_name() }))
+        }
+        None => helper.as_ref().map(|helper| Context::new().put_private(BlockedPool(Arc::downgrade(helper)))),
+    };
+    let _blocked = blocked.map(|blocked| RestoreContext(WAITED_FOR.replace(blocked)));
+    let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
+    let has_passed = || deadline.is_some_and(|deadline| deadline <= Instant::now());
     // The caller's runtime may be one that nobody drives while this thread waits.
-    let _timers = library().enter();
+    let _timers = needs_runtime.then(|| library().enter());
     // tokio's cooperative budget is only refilled by a runtime, so it would run out for good.
     let mut future = pin!(tokio::task::unconstrained(future));
-    let (alarm, waker) = SPARE_ALARM.try_with(Cell::take).ok().flatten().unwrap_or_else(Alarm::new);
+    let mut poll = || future.as_mut().poll(&mut std::task::Context::from_waker(&waker));
     let result = loop {
-        if let Poll::Ready(result) = future.as_mut().poll(&mut std::task::Context::from_waker(&waker)) {
+        if let Poll::Ready(result) = if deadline.is_some() { with_deadline(&mut poll) } else { poll() } {
             break result;
         }
-        alarm.wait(deadline)?;
+        let expired = || {
+            Error::of_kind(ErrorKind::Timeout, format!("no result within {:?} of blocking", limit.unwrap_or_default()))
+        };
+        if has_passed() {
+            break Err(expired());
+        }
+        alarm.wait(deadline);
+        helper.iter().for_each(|helper| helper.run_one());
+        // A result may have come in time, and only be waiting for this thread or for its releases.
+        if has_passed() {
+            let _overdue = Overdue(IS_OVERDUE.replace(true));
+            break if let Poll::Ready(result) = with_deadline(&mut poll) { result } else { Err(expired()) };
+        }
     };
     let _ = SPARE_ALARM.try_with(|spare| spare.set(Some((alarm, waker))));
     result
+}
+
+struct Overdue(bool);
+
+impl Drop for Overdue {
+    fn drop(&mut self) {
+        IS_OVERDUE.set(self.0);
+    }
 }
 
 #[cold]
@@ -94,17 +136,13 @@ impl Alarm {
         (alarm.clone(), alarm.into())
     }
 
-    fn wait(&self, deadline: Option<(Instant, Duration)>) -> Result<()> {
-        loop {
-            let left = deadline.map(|(at, limit)| {
-                let expired = || Error::of_kind(ErrorKind::Timeout, format!("no result within {limit:?} of blocking"));
-                at.checked_duration_since(Instant::now()).ok_or_else(expired)
-            });
-            let left = left.transpose()?;
-            if self.rung.swap(false, Ordering::Acquire) {
-                return Ok(());
+    fn wait(&self, deadline: Option<Instant>) {
+        while !self.rung.swap(false, Ordering::Acquire) {
+            match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
+                None => thread::park(),
+                Some(Some(left)) => thread::park_timeout(left),
+                Some(None) => return,
             }
-            left.map_or_else(thread::park, thread::park_timeout);
         }
     }
 }

@@ -101,6 +101,9 @@ fn settle(mut state: MutexGuard<'_, State>) {
 
 impl Executor for LocalExecutor {
     fn spawn(&self, runner: Runner) {
+        if !super::on_event_loop() {
+            runner.task().allow_blocking();
+        }
         let mut state = self.state.lock();
         state.runners.push(runner);
         settle(state);

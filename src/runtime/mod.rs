@@ -8,6 +8,7 @@ mod library;
 mod local_executor;
 mod placement;
 mod pool;
+mod releases;
 mod scheduler;
 mod segment;
 mod stall;
@@ -18,10 +19,11 @@ mod tracker;
 
 pub use event_loop::EventLoopBuilder;
 pub use job_counts::SchedulerMetrics;
-pub use library::{callers, library, with_any};
+pub use library::{callers, library, may_be_idle, with_any};
 pub use local_executor::LocalExecutor;
 pub use placement::{Executor, InlinePoller, Placement};
 pub use pool::{PoolBuilder, RejectionPolicy, spare};
+pub use releases::{PendingRelease, new_awaiter, poll_released};
 pub use scheduler::Scheduler;
 pub(crate) use scheduler::cores;
 pub use segment::SavedScope;
@@ -29,5 +31,5 @@ pub use stall::Stall;
 #[cfg(feature = "client")]
 pub use target::current_loop;
 pub use target::{Substitutes, Target, ambient, on_event_loop};
-pub use task::{Job, Purpose, Runner, Task};
+pub use task::{Job, Purpose, Runner, Task, cancel_here};
 pub use tracker::{TaskTracker, TrackerToken};

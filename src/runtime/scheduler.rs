@@ -11,6 +11,7 @@ use std::num::NonZero;
 use std::panic::Location;
 use std::sync::{Arc, LazyLock};
 use tokio::runtime::Handle;
+use tokio::task::coop;
 
 const ELASTIC_THREADS_PER_CORE: usize = 10;
 pub(super) const ELASTIC_QUEUE: usize = 100_000;
@@ -33,6 +34,18 @@ pub struct Scheduler {
     pub(super) threads: Option<Arc<dyn Threads>>,
     /// The process-wide schedulers ignore `dispose`: other code relies on them.
     shared: bool,
+}
+
+/// Finds the tasks of a `LocalSet`, which have no worker. A closure in `spawn_blocking` is a task too, but tokio gives it
+/// no cooperative budget, and a budget shows only by running out. It is a `u8`.
+fn is_in_async_task() -> bool {
+    if tokio::task::try_id().is_none() {
+        return false;
+    }
+    let mut task_cx = std::task::Context::from_waker(std::task::Waker::noop());
+    // Dropping this gives all of the budget back.
+    let _restore = coop::poll_proceed(&mut task_cx);
+    (0..u8::MAX).any(|_| coop::poll_proceed(&mut task_cx).map(|step| step.made_progress()).is_pending())
 }
 
 /// Asked once, since on Linux the answer comes from several files and takes tens of microseconds.
@@ -141,7 +154,7 @@ impl Scheduler {
     /// Whether this thread is an event loop on which `block()` is refused.
     #[doc(alias = "isInNonBlockingThread")]
     pub fn in_non_blocking_thread() -> bool {
-        tokio::runtime::worker_index().is_some()
+        tokio::runtime::worker_index().is_some() || is_in_async_task()
     }
 
     /// A snapshot of its threads and jobs.

@@ -38,7 +38,9 @@ impl Scheduler {
         context: &Context,
         location: &'static Location<'static>,
     ) -> Option<Arc<dyn Executor>> {
-        let executor = self.threads.clone()?.assign(location);
+        let threads = self.threads.clone()?;
+        let helped = blocking::helper(context).and_then(|helper| threads.helped_by(&helper));
+        let executor = helped.unwrap_or_else(|| threads.assign(location));
         Some(match context.get::<Substitutes>() {
             Some(substitutes) if executor.is_for_blocking() => substitutes.blocking.clone(),
             Some(substitutes) => substitutes.non_blocking.clone(),

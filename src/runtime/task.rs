@@ -1,9 +1,11 @@
 //! A segment that runs by itself, and that any thread can cancel or move.
 
-use super::{Executor, Placement};
+use super::{Executor, PendingRelease, Placement, on_event_loop, spare};
 use crate::error::{Error, ErrorKind};
 use crate::plumbing::{CurrentTask, PollContext, PollState, dropping_after_panic};
 use crate::sync::{AtomicU32, Mutex, Ordering::Relaxed};
+use std::cell::Cell;
+use std::num::NonZeroU64;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -25,6 +27,15 @@ pub trait Job: Send + 'static {
     }
 }
 
+thread_local!(static CANCELS_HERE: Cell<bool> = const { Cell::new(false) });
+
+/// Drops `cancelled` with all its idle tasks on this thread, which the user has chosen for that.
+pub fn cancel_here<T>(cancelled: T) {
+    let outer = CANCELS_HERE.replace(true);
+    panics(|| drop(cancelled));
+    CANCELS_HERE.set(outer);
+}
+
 /// The value of [`Task::lease`] once the task has finished or been cancelled.
 const ENDED: u32 = u32::MAX;
 
@@ -42,11 +53,14 @@ struct State {
     job: Option<Pin<Box<dyn Job>>>,
     /// The lease and the waker of the runner that polled last.
     current: Option<(u32, Waker)>,
+    /// Whether it has been given to a thread that may block, so that its cleanups may block too.
+    may_block: bool,
+    awaiter: Option<NonZeroU64>,
 }
 
 impl Task {
     pub fn new(job: impl Job) -> Arc<Self> {
-        let state = State { job: Some(Box::pin(job)), current: None };
+        let state = State { job: Some(Box::pin(job)), current: None, may_block: false, awaiter: None };
         let span = Some(Span::current()).filter(|span| !span.is_none()).map(Box::new);
         Arc::new(Self { state: Mutex::new(state), lease: AtomicU32::new(0), span })
     }
@@ -69,21 +83,44 @@ impl Task {
         self.lease.load(Relaxed) == ENDED
     }
 
-    /// Drops the job here and now, or, if it is being polled, as soon as that poll returns.
+    pub fn allow_blocking(&self) {
+        self.state.lock().may_block = true;
+    }
+
+    /// Has `awaiter` wait for a cleanup that is left to another thread.
+    pub fn set_awaiter(&self, awaiter: Option<NonZeroU64>) {
+        self.state.lock().awaiter = awaiter;
+    }
+
+    /// Drops the job here and now, or, if it is being polled, as soon as that poll returns. An event loop leaves a job
+    /// that may block to a spare thread, since its own pool may have none free.
     pub fn cancel(&self) {
-        self.end(|_| ());
+        match self.take_job() {
+            (Some(job), true, awaiter) if on_event_loop() && !CANCELS_HERE.get() => {
+                let _entered = self.span.as_deref().map(Span::enter);
+                let cleanup = Cleanup { _job: job, _awaited: awaiter.map(PendingRelease::new) };
+                let (cleanup, executor) = (Self::new(cleanup), spare());
+                cleanup.new_runner(None, Purpose::Companion).into_iter().for_each(|runner| executor.spawn(runner));
+            }
+            (Some(job), ..) => self.retire(job, |_| ()),
+            (None, ..) => {}
+        }
     }
 
     fn end(&self, last_word: impl Fn(Pin<&mut dyn Job>)) {
-        let (job, runner) = {
-            let mut state = self.state.lock();
-            self.lease.store(ENDED, Relaxed);
-            (state.job.take(), state.current.take())
-        };
-        runner.into_iter().for_each(|(_, waker)| waker.wake());
-        if let Some(job) = job {
+        if let (Some(job), ..) = self.take_job() {
             self.retire(job, last_word);
         }
+    }
+
+    /// Ends the task. Gives its job, whether that may block, and its awaiter.
+    fn take_job(&self) -> (Option<Pin<Box<dyn Job>>>, bool, Option<NonZeroU64>) {
+        let mut state = self.state.lock();
+        self.lease.store(ENDED, Relaxed);
+        let (taken, runner) = ((state.job.take(), state.may_block, state.awaiter), state.current.take());
+        drop(state);
+        runner.into_iter().for_each(|(_, waker)| waker.wake());
+        taken
     }
 
     fn retire(&self, mut job: Pin<Box<dyn Job>>, last_word: impl Fn(Pin<&mut dyn Job>)) {
@@ -93,6 +130,20 @@ impl Task {
         }
         panics(|| drop(job));
     }
+}
+
+/// A cancelled job, which is dropped where this is run.
+struct Cleanup {
+    _job: Pin<Box<dyn Job>>,
+    _awaited: Option<PendingRelease>,
+}
+
+impl Job for Cleanup {
+    fn poll(self: Pin<&mut Self>, _: PollContext<'_>) -> Poll<()> {
+        Poll::Ready(())
+    }
+
+    fn fail(self: Pin<&mut Self>, _: Error) {}
 }
 
 /// Runs `run`, and reports its panic.

@@ -2,6 +2,7 @@
 
 use super::Executor;
 use super::job_counts::JobCounts;
+use super::pool::Helper;
 use super::stall::Detector;
 use std::panic::Location;
 use std::sync::Arc;
@@ -12,6 +13,11 @@ pub trait Threads: Send + Sync + 'static {
 
     /// The executor for one more segment, which was put here at `location`.
     fn assign(self: Arc<Self>, location: &'static Location<'static>) -> Arc<dyn Executor>;
+
+    /// The executor for a segment that `helper` is blocked on, if that is one of these threads.
+    fn helped_by(&self, _helper: &Arc<Helper>) -> Option<Arc<dyn Executor>> {
+        None
+    }
 
     fn thread_count(&self) -> usize;
 

@@ -149,7 +149,7 @@ impl<T: Debug + Send + 'static> StepVerifier<T> {
         let play = self.play(run);
         match &clock {
             Some(clock) => clock.runtime().block_on(play),
-            None => block_on(async { Ok(play.await) }, None).expect("a plain thread may block"),
+            None => block_on(async { Ok(play.await) }, None, true).expect("a plain thread may block"),
         }
     }
 

@@ -1,8 +1,10 @@
 //! Runs every public operator through the same scenarios, and fails if one is missing from the lists.
 
+mod depth;
 mod flux;
 mod mono;
 mod parallel;
+mod threads;
 
 use futures::StreamExt;
 use monoflux::{Flux, IntoFlux, Mono, Subscriber, Subscription};
@@ -15,6 +17,8 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 const TICK: Duration = Duration::from_millis(7);
+/// A quarter of what a thread gets by default.
+const STACK: usize = 512 << 10;
 const LONG: Duration = Duration::from_secs(1);
 
 /// What the sources of one scenario have done.
@@ -97,11 +101,20 @@ enum Kind {
     Stateful,
 }
 
+#[derive(Clone, Copy)]
 struct Entry {
     /// Such as `Flux::map`.
     name: &'static str,
     kind: Kind,
     apply: fn(Flux<Item>) -> Flux<String>,
+}
+
+impl Entry {
+    /// The operator with at most two numbers for its items, so that another can follow it.
+    fn chained(&self, upstream: Flux<Item>) -> Flux<Item> {
+        let one = item(1);
+        (self.apply)(upstream).take(2).map(move |_| one.clone()).boxed()
+    }
 }
 
 fn shown(output: impl IntoFlux<Item: Debug>) -> Flux<String> {
@@ -130,6 +143,11 @@ use entries;
 const NOT_OPERATORS: &str = "subscribe subscribe_all subscribe_with into_stream blocking_iter block block_timeout \
     block_optional block_optional_timeout block_first block_first_timeout block_last block_last_timeout key connect \
     parallelism";
+
+/// Whether to take the sizes that need minutes, as `.ci/run` does.
+fn is_thorough() -> bool {
+    std::env::var_os("MONOFLUX_THOROUGH").is_some()
+}
 
 fn all_entries() -> impl Iterator<Item = Entry> {
     flux::entries().into_iter().chain(mono::entries()).chain(parallel::entries())
@@ -177,8 +195,8 @@ fn for_each_operator(scenario: impl AsyncFn(&Entry) + Copy + Send + 'static) {
             });
             done.send(())
         };
-        std::thread::Builder::new().name(name.into()).spawn(run).unwrap();
-        outcome.recv_timeout(Duration::from_secs(20)).err().map(|why| format!("{name}: {why:?}"))
+        std::thread::Builder::new().name(name.into()).stack_size(STACK).spawn(run).unwrap();
+        outcome.recv_timeout(Duration::from_secs(60)).err().map(|why| format!("{name}: {why:?}"))
     };
     let failures: Vec<_> = all_entries().filter_map(fails).collect();
     assert!(failures.is_empty(), "{failures:#?}");

@@ -6,13 +6,17 @@
 mod batching;
 mod blocking;
 mod cancellation;
+mod cleanup;
 mod concurrency;
+mod deadlines;
+mod depth;
 mod ends;
 mod errors;
 mod event_loop;
 mod fairness;
 #[cfg(feature = "testing")]
 mod hot;
+mod in_flight;
 #[cfg(feature = "testing")]
 mod kit;
 mod laws;

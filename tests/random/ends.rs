@@ -3,7 +3,7 @@
 use crate::audit::{Audit, Item};
 use crate::draw::Draw;
 use crate::watch::Watch;
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use monoflux::{Error, Flux, Signal, Subscriber, Subscription};
 use std::panic::resume_unwind;
 use std::sync::mpsc::{self, RecvTimeoutError::Timeout};
@@ -17,8 +17,13 @@ enum End {
     BlockingIter,
     Await,
     IntoStream,
+    /// A stream whose pending `next()` is dropped again and again, as `select!` does.
+    Selecting,
     Subscribe,
-    SubscribeWith { requests: u64, from_callback: bool },
+    SubscribeWith {
+        requests: u64,
+        from_callback: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,20 +56,22 @@ impl Consumer {
         let rng = &mut draw.rng;
         let with_demand =
             End::SubscribeWith { requests: rng.choice([1, 3, 50, u64::MAX]).unwrap(), from_callback: rng.bool() };
-        let ends = [End::Block, End::BlockingIter, End::Await, End::IntoStream, End::Subscribe, with_demand];
+        let ends =
+            [End::Block, End::BlockingIter, End::Await, End::IntoStream, End::Selecting, End::Subscribe, with_demand];
         let (end, item, pause_at) = (rng.choice(ends).unwrap(), rng.usize(..4), rng.usize(..8));
         let leave = match (rng.u8(..8), end) {
             _ if !draw.has_faults => Leave::Never,
             (0, _) => Leave::PanickingAtItem(item),
-            (1 | 2, End::BlockingIter | End::IntoStream | End::Subscribe | End::SubscribeWith { .. }) => {
-                Leave::AtItem(item)
-            }
+            (
+                1 | 2,
+                End::BlockingIter | End::IntoStream | End::Selecting | End::Subscribe | End::SubscribeWith { .. },
+            ) => Leave::AtItem(item),
             (_, End::BlockingIter) | (5.., _) => Leave::Never,
             _ => Leave::After(Duration::from_micros(rng.choice([0, 50, 200, 1000, 3000]).unwrap())),
         };
         let place = match (end, rng.bool()) {
-            (End::Await | End::IntoStream, true) => Place::InTask,
-            (End::Await | End::IntoStream, false) | (_, true) => Place::InRuntime,
+            (End::Await | End::IntoStream | End::Selecting, true) => Place::InTask,
+            (End::Await | End::IntoStream | End::Selecting, false) | (_, true) => Place::InRuntime,
             (_, false) => Place::Thread,
         };
         let runtime = (!matches!(place, Place::Thread)).then(|| draw.threads.runtime(rng));
@@ -104,6 +111,16 @@ impl Consumer {
             End::IntoStream => self.run(limit, async move {
                 let mut signals = flux.into_stream();
                 while taker.wants_more_after(signals.next().await) {}
+            }),
+            End::Selecting => self.run(limit, async move {
+                let mut signals = flux.into_stream();
+                loop {
+                    match signals.next().now_or_never().map(|next| taker.wants_more_after(next)) {
+                        Some(false) => return,
+                        Some(true) => {}
+                        None => tokio::task::yield_now().await,
+                    }
+                }
             }),
             End::Subscribe => {
                 let (failing, completing) = (taker.clone(), taker.clone());

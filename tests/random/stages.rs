@@ -48,6 +48,10 @@ families! {
         counting(len) => |len, audit, on| {
             Flux::create(move |sink| items(audit, len).for_each(|item| sink.next(item))).subscribe_on(on)
         };
+        counting(len) => |len, audit, k, wait| {
+            let blocking = items(audit, len).inspect(move |item| if at(item) == k { thread::sleep(wait * 3) });
+            Flux::from_iter(blocking).subscribe_on(Scheduler::bounded_elastic())
+        };
         counting(1) => |audit| Mono::from_blocking(move || audit.item(0));
         counting(len) => |len, audit, n| Flux::defer(move || {
             let ((sender, receiver), mut items) = (tokio::sync::mpsc::channel(n), items(audit.clone(), len));
@@ -161,6 +165,14 @@ families! {
         list(|inputs| [inputs.other(), inputs.up()].concat()) => |up, other| up.start_with(other);
         list(|inputs| [inputs.other(), inputs.up()].concat()) => |up, other, on| up.publish_on(on).start_with(other);
         list(Inputs::other) => |up, other| up.then_many(other);
+        list(|inputs| [inputs.up(), inputs.other()].concat()) => |up, other, n| up.concat_with(after_steps(n * 20, other));
+        list(|inputs| [inputs.up(), inputs.other()].concat()) => |up, other, n, on| {
+            up.concat_with(after_remote_steps(n, on, other))
+        };
+        same() => |up, n| (0..n * 5).fold(up, |nested, _| nested.map(identity).boxed());
+        list(|inputs| [inputs.other(), inputs.up()].concat()) => |up, other, on| {
+            Flux::defer(move || up.clone().subscribe_on(&on)).start_with(other)
+        };
         list(|inputs| [inputs.up(), inputs.other()].concat()).holding() => |up, other| {
             Flux::merge_sequential([up, other])
         };
@@ -382,6 +394,21 @@ families! {
 
 fn items(audit: Audit, len: usize) -> impl Iterator<Item = Item> + Clone {
     (0..len as u64).map(move |value| audit.item(value))
+}
+
+/// `last`, at the end of a tail recursion.
+fn after_steps(steps: usize, last: Flux<Item>) -> Flux<Item> {
+    match steps % 3 {
+        _ if steps == 0 => last,
+        0 => Flux::defer(move || after_steps(steps - 1, last.clone())).boxed(),
+        1 => Flux::error("next").on_error_resume(move |_| after_steps(steps - 1, last)).boxed(),
+        _ => Mono::from_future_fn(tokio::task::yield_now).flat_map_many(move |()| after_steps(steps - 1, last)).boxed(),
+    }
+}
+
+fn after_remote_steps(steps: usize, on: Scheduler, last: Flux<Item>) -> Flux<Item> {
+    let rest = Mono::just(()).subscribe_on(&on);
+    if steps == 0 { last } else { rest.flat_map_many(move |()| after_remote_steps(steps - 1, on, last)).boxed() }
 }
 
 fn at(item: &Item) -> usize {

@@ -42,6 +42,8 @@ pub fn demux<I: Send + 'static, T: Send + 'static, R: Router<I, T>>(
         // A window that is open from the start comes before all that is sent from now on.
         let cause = (!R::IS_KEYED && scope.context().needs_stamps()).then(|| Stamp::now(Origin::Made));
         let (upstream, start) = subscribe_outliving(upstream, scope, PREFETCH);
+        // Its consumer must stay in this task, to hear when a group is waiting for room.
+        scope.add_hot_sources(1);
         Outer(Some(Demux {
             upstream: Some(Box::pin(upstream)),
             start,

@@ -46,6 +46,11 @@ impl<S: Source> Input<S> {
         self.rest.as_ref().filter(|_| self.head.is_none())?.front_stamp()
     }
 
+    /// The stamp of the last signal that was read ahead.
+    pub fn back_stamp(&self) -> Option<Stamp> {
+        self.rest.as_ref().filter(|rest| rest.has_signal())?.back_stamp()
+    }
+
     /// Whether it has completed, without a stamp.
     #[inline]
     pub fn has_completed(&self) -> bool {

@@ -33,6 +33,7 @@ impl<T: Send + 'static, U: Send + 'static, Q: Publisher<U>> Operator<T> for ZipW
                     left,
                     right: Input::new(Child::subscribe(self.0.0, scope, Policy::Inner(PREFETCH))),
                     has_waited: false,
+                    is_waiting: false,
                     latest: None,
                     held_back: None,
                     is_delayed: false,
@@ -49,6 +50,9 @@ pub struct Zip<A: Source, B: Source> {
     #[pin]
     right: Input<B>,
     has_waited: bool,
+    /// Whether the inputs have been read ahead since the last pair. A waiting input is then polled only once each time, or
+    /// nested zips would take exponential time.
+    is_waiting: bool,
     /// The stamp of the last pair, which the end follows even if an input had ended long before.
     latest: Option<Stamp>,
     /// The oldest signal that an input has reported and not given yet. Nothing later may pass.
@@ -108,6 +112,7 @@ impl<A: Source, B: Source> Zip<A, B> {
             return Poll::Pending;
         }
         let this = self.project();
+        *this.is_waiting = false;
         Poll::Ready(this.left.pop().zip(this.right.pop()).ok_or(Ok(())))
     }
 
@@ -116,14 +121,15 @@ impl<A: Source, B: Source> Zip<A, B> {
         horizon.limit.set(Limit::Open { granted: None, next: None });
         let cx = outer.within(&horizon);
         let mut this = self.project();
-        *this.has_waited = true;
+        (*this.has_waited, *this.is_waiting) = (true, true);
         cx.note_overlap();
         this.left.as_mut().read_ahead(!this.right.has_item(), cx);
         let mut left = horizon.take();
+        let newest_right = this.right.back_stamp();
         this.right.as_mut().read_ahead(!this.left.has_item(), cx);
         let right = horizon.take();
         // Another thread may have sent to the left input, and then to the right one, since the left was read.
-        if this.right.end().is_some() || this.right.has_queue() {
+        if this.right.back_stamp() != newest_right {
             outer.pass_on(left.1);
             this.left.read_ahead(false, cx);
             left = horizon.take();
@@ -151,7 +157,7 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
             let mut this = self.as_mut().project();
             // These describe the last `read_ahead`, and the inputs are about to be read again.
             (*this.held_back, *this.is_delayed) = (None, false);
-            let pair = if !this.left.has_queue() && !this.right.has_queue() {
+            let pair = if !*this.is_waiting && !this.left.has_queue() && !this.right.has_queue() {
                 let left = this.left.as_mut().pop().or_else(|| this.left.as_mut().read(cx));
                 if left.is_none() && this.left.has_completed() && cause.is_none() && this.latest.is_none() {
                     return Poll::Ready(Stop::Complete);

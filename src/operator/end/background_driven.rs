@@ -11,8 +11,9 @@ use std::task::{Poll, Wake, Waker};
 
 const POLLS_BEFORE_THE_HELPER: usize = 3;
 
-/// The consumer and a helper task take the source in turns. Wake-ups go to the consumer while it waits for an item,
-/// and otherwise to the helper, which calls `poll_progress`.
+/// The consumer and a helper task take the source in turns. The helper calls `poll_progress` after each wake-up that the
+/// consumer has not attended to. It is woken even while the consumer waits, since `select!` may drop a pending `next()`
+/// without a word to the stream.
 pub struct BackgroundDriven<T> {
     shared: Arc<Shared<T>>,
     /// What the source is polled with, whoever polls it.
@@ -26,8 +27,12 @@ struct Shared<T>(Mutex<State<T>>);
 struct State<T> {
     /// Absent while it is being polled.
     source: Option<BoxSource<T>>,
-    /// Present while the consumer waits.
+    /// Present while the consumer waits, until it is woken.
     consumer: Option<Waker>,
+    /// Whether a consumer that waits is sure to come back.
+    consumer_stays: bool,
+    /// Whether the helper is to let a consumer that has just been woken go first.
+    consumer_is_next: bool,
     woken: bool,
     /// Where the helper is to run, until it is first needed.
     executor: Option<Arc<dyn Executor>>,
@@ -51,12 +56,17 @@ impl<T: Send + 'static> Shared<T> {
     }
 
     fn call_attendant(self: &Arc<Self>, mut state: MutexGuard<'_, State<T>>) {
-        if let Some(attendant) = state.consumer.clone().or_else(|| state.idle_helper.take()) {
-            drop(state);
-            attendant.wake();
-        } else if let Some(executor) = state.executor.take() {
-            let helper = state.helper.insert(Task::new(Helper(self.clone()))).clone();
-            drop(state);
+        let consumer = state.consumer.take();
+        state.consumer_is_next |= consumer.is_some();
+        let needs_helper = !(state.consumer_stays && state.consumer_is_next);
+        let idle_helper = state.idle_helper.take_if(|_| needs_helper);
+        let new_helper = state
+            .executor
+            .take_if(|_| needs_helper)
+            .map(|executor| (state.helper.insert(Task::new(Helper(self.clone()))).clone(), executor));
+        drop(state);
+        consumer.into_iter().chain(idle_helper).for_each(Waker::wake);
+        if let Some((helper, executor)) = new_helper {
             helper.run_on(&*executor);
         }
     }
@@ -73,9 +83,10 @@ impl<T: Send + 'static> Wake for Shared<T> {
 }
 
 impl<T: Send + 'static> BackgroundDriven<T> {
-    pub fn new(source: BoxSource<T>) -> Self {
-        let source = Some(source);
-        let state = State { source, consumer: None, woken: false, executor: None, helper: None, idle_helper: None };
+    pub fn new(source: BoxSource<T>, consumer_stays: bool) -> Self {
+        let (source, (consumer, consumer_is_next, woken, executor, helper, idle_helper)) =
+            (Some(source), Default::default());
+        let state = State { source, consumer, consumer_stays, consumer_is_next, woken, executor, helper, idle_helper };
         let shared = Arc::new(Shared(Mutex::new(state)));
         Self { waker: shared.clone().into(), shared, overlaps: false }
     }
@@ -98,6 +109,7 @@ impl<T: Send + 'static> BackgroundDriven<T> {
     #[inline]
     pub fn poll_one(&mut self, item: &mut Option<T>, poll: &PollState<'_>, consumer: &Waker) -> Poll<Stop> {
         let mut state = self.shared.0.lock();
+        state.consumer_is_next = false;
         let Some(mut source) = state.source.take() else {
             (state.consumer, state.woken) = (Some(consumer.clone()), true);
             return Poll::Pending;
@@ -156,8 +168,12 @@ struct Helper<T>(Arc<Shared<T>>);
 impl<T: Send + 'static> Job for Helper<T> {
     fn poll(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<()> {
         let mut state = self.0.0.lock();
+        if state.woken && !state.consumer_stays && std::mem::take(&mut state.consumer_is_next) {
+            drop(state);
+            return cx.yield_now();
+        }
         state.idle_helper = Some(cx.waker().clone());
-        let needed = state.woken && state.consumer.is_none();
+        let needed = state.woken && state.consumer.is_none() && !state.consumer_is_next;
         let Some(mut source) = state.source.take_if(|_| needed) else { return Poll::Pending };
         state.woken = false;
         drop(state);

@@ -9,21 +9,24 @@ use futures_util::stream::{FusedStream, Stream};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+/// `consumer_stays` promises that a poll which is pending is followed by another, or by a drop.
 #[inline]
 pub fn into_stream<T: Send + 'static>(
     publisher: impl Publisher<T>,
+    consumer_stays: bool,
 ) -> impl FusedStream<Item = Result<T>> + Send + Unpin {
     let (source, driven) = match Child::subscribe(publisher, &mut Scope::new(&root_context()), Policy::Inner(0)) {
         Child::Fused(source) => (Some(Box::pin(source)), None),
-        Child::Boxed(source) => (None, Some(BackgroundDriven::new(source))),
+        Child::Boxed(source) => (None, Some(BackgroundDriven::new(source, consumer_stays))),
     };
-    SourceStream { source, driven, budget: PollState::fresh().budget() }
+    SourceStream { source, driven, consumer_stays, budget: PollState::fresh().budget() }
 }
 
 struct SourceStream<S: Source> {
     source: Option<Pin<Box<S>>>,
     /// Takes over from `source` once the pipeline has work in flight between items.
     driven: Option<BackgroundDriven<S::Item>>,
+    consumer_stays: bool,
     /// Carried from item to item, so that a stream that is always ready still yields.
     budget: usize,
 }
@@ -31,7 +34,8 @@ struct SourceStream<S: Source> {
 impl<S: Source> SourceStream<S> {
     #[cold]
     fn attend(&mut self) -> Option<&BackgroundDriven<S::Item>> {
-        let driven = self.driven.insert(BackgroundDriven::new(BoxSource::erased(self.source.take()?)));
+        let driven =
+            self.driven.insert(BackgroundDriven::new(BoxSource::erased(self.source.take()?), self.consumer_stays));
         driven.note_overlap();
         Some(driven)
     }

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::plumbing::{Context, PollContext, Publisher, Scope, Source};
 use crate::runtime;
-use crate::runtime::{Job, LocalExecutor, Placement, Purpose, Task};
+use crate::runtime::{Executor, Job, LocalExecutor, Placement, Purpose, Task};
 use crate::sync::{AtomicBool, Ordering::Relaxed};
 use futures_util::FutureExt;
 use pin_project::pin_project;
@@ -91,18 +91,18 @@ impl Unstarted {
     #[track_caller]
     pub fn start(self) -> Disposable {
         if !self.placement.is_some_and(|placement| placement.admit(&self.task)) {
-            start_here(&self.task);
+            start_here(&self.task, None);
         }
         if let Some(feeder) = &self.feeder {
-            start_here(feeder);
+            start_here(feeder, None);
         }
         Disposable(self.task)
     }
 }
 
-/// Polls `task` on this thread until it has to wait, and leaves the rest to the thread's runtime.
+/// Polls `task` on this thread until it has to wait, and leaves the rest to `executor`, or else to the thread's runtime.
 #[track_caller]
-pub fn start_here(task: &Arc<Task>) {
+pub fn start_here(task: &Arc<Task>, executor: Option<Arc<dyn Executor>>) {
     let Some(mut runner) = task.new_runner(None, Purpose::Companion) else { return };
     let yielded = Arc::new(Yielded::default());
     let waker = Waker::from(yielded.clone());
@@ -110,8 +110,11 @@ pub fn start_here(task: &Arc<Task>) {
     while runner.poll_unpin(&mut std::task::Context::from_waker(&waker)).is_pending() {
         let patience = if runtime::on_event_loop() { PATIENCE_OF_AN_EVENT_LOOP } else { PATIENCE };
         if !yielded.0.swap(false, Relaxed) || since.get_or_insert_with(Instant::now).elapsed() > patience {
-            let ambient = runtime::ambient();
-            return task.new_runner(None, Purpose::Companion).into_iter().for_each(|runner| ambient.spawn(runner));
+            let executor = match executor {
+                Some(executor) => executor,
+                None => runtime::ambient(),
+            };
+            return task.new_runner(None, Purpose::Companion).into_iter().for_each(|runner| executor.spawn(runner));
         }
     }
 }

@@ -4,7 +4,7 @@ use super::inners::{Halt, Inners};
 use super::{Mapper, PREFETCH};
 use crate::error::Result;
 use crate::operator::inputs::{MAIN, Next, WakeQueue, is_delayed};
-use crate::operator::thread::{Child, ChildSlot};
+use crate::operator::thread::{Child, ChildSlot, Policy};
 use crate::plumbing::{
     Consumer, Context, Hint, Horizon, Note, Notes, Operator, PollContext, Publisher, Scope, Source, Stamp, Stop,
     complete_if,
@@ -39,11 +39,12 @@ impl<M, const ORDERED: bool> FlatMap<M, ORDERED> {
 
 impl<T: Send + 'static, M: Mapper<T>, const ORDERED: bool> Operator<T> for FlatMap<M, ORDERED> {
     type Out = M::Out;
-    type Source<S: Source<Item = T>> = FlatMapSource<S, M, M::Inner, ORDERED>;
+    type Source<S: Source<Item = T>> = FlatMapSource<Child<S>, M, M::Inner, ORDERED>;
 
     #[inline]
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
-        FlatMapSource::new(Some(upstream.subscribe(scope)), self, scope.context())
+        let upstream = Child::subscribe(upstream, scope, Policy::UpstreamOfInners(self.concurrency.min(PREFETCH)));
+        FlatMapSource::new(Some(upstream), self, scope.context())
     }
 }
 

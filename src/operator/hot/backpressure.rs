@@ -145,7 +145,7 @@ impl<S: Source, F: FnMut(S::Item)> OverflowSource<S, F> {
             })
         });
         *this.is_hot |= notes.has(Note::Hot);
-        *this.has_waited = polled.is_pending() && !cx.has_yielded();
+        *this.has_waited = polled.is_pending() && (!cx.has_yielded() || *this.has_waited);
         if let Poll::Ready(Some(end)) = polled.map(Stop::into_end) {
             buffer.signals.finish(end, cx.stamp().filter(|stamp| !stamp.is_timer()));
         }

@@ -12,12 +12,12 @@ use crate::plumbing::{
     BoxSource, Consumer, Context, Flux, Hint, Note, Notes, Origin, PollContext, PollState, Publisher, Scope, Source,
     Stamp, Stamper, Stop, nested,
 };
-use crate::runtime::Task;
+use crate::runtime::{self, Task};
 use crate::sync::{AtomicBool, Mutex, MutexGuard, Ordering::*};
 use std::ops::ControlFlow::{Break, Continue};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::task::{Poll, Wake, Waker, ready};
 use tokio::time::Instant;
 
@@ -35,6 +35,9 @@ pub struct Pump<T> {
     state: Mutex<State<T>>,
     /// Whether the upstream may have a signal, or is being polled. Written under the lock.
     has_work: AtomicBool,
+    /// Whether the task's runtime may stand still while subscribers elsewhere wait. They are then woken as well, and the
+    /// upstream's timers and sockets belong to the library's runtime.
+    may_be_idle: OnceLock<bool>,
 }
 
 struct State<T> {
@@ -89,7 +92,7 @@ impl<T: Send + 'static> Pump<T> {
             task_was_turned_away,
             waiting,
         };
-        Arc::new(Self { hub, state: Mutex::new(state), has_work: AtomicBool::new(false) })
+        Arc::new(Self { hub, state: Mutex::new(state), has_work: AtomicBool::new(false), may_be_idle: OnceLock::new() })
     }
 
     /// Subscribes to `upstream`. `on_end` is called when that has ended, and dropped uncalled if it is lost.
@@ -100,9 +103,10 @@ impl<T: Send + 'static> Pump<T> {
         startup: Startup,
         on_end: impl FnOnce() + Send + 'static,
     ) {
-        let context = if self.state.lock().needs_stamps { context.with_stamps() } else { context.clone() };
+        let context = if self.state.lock().needs_stamps { context.with_stamps() } else { context.clone() }.outliving();
+        self.may_be_idle.get_or_init(runtime::may_be_idle);
         let (mut scope, connected_at) = (Scope::new(&context), context.needs_stamps().then(Instant::now));
-        let mut source = upstream.0.subscribe(&mut scope);
+        let mut source = self.on_live_runtime(|| upstream.0.subscribe(&mut scope));
         if !scope.is_plain() && scope.placement().is_none() {
             // Subscribers may poll it until it chooses a scheduler, and from then on they poll a link to it.
             source = as_own_segment(source, Demand::Ahead(0), &scope);
@@ -139,6 +143,15 @@ impl<T: Send + 'static> Pump<T> {
             }
             Startup::AllItems => self.run_in_background(),
         }
+    }
+
+    fn may_be_idle(&self) -> bool {
+        self.may_be_idle.get() == Some(&true)
+    }
+
+    fn on_live_runtime<R>(&self, run: impl FnOnce() -> R) -> R {
+        let _entered = self.may_be_idle().then(|| runtime::library().enter());
+        run()
     }
 
     /// Has the upstream stamp its signals from now on.
@@ -181,7 +194,7 @@ impl<T: Send + 'static> Pump<T> {
             self.has_work.store(false, SeqCst);
             let unstarted = state.unstarted.take();
             drop(state);
-            drop(unstarted.map(Unstarted::start));
+            drop(self.on_live_runtime(|| unstarted.map(Unstarted::start)));
             return Poll::Ready(false);
         }
         if (state.upstream.is_none() || state.is_delayed && !state.is_woken) && !state.is_closed {
@@ -203,9 +216,11 @@ impl<T: Send + 'static> Pump<T> {
         if self.has_work() {
             let mut state = self.state.lock();
             let (unstarted, waker) = (state.unstarted.take(), state.task_waker.take());
-            self.has_work.fetch_and(!state.is_placed, SeqCst);
+            let is_placed = state.is_placed;
+            self.has_work.fetch_and(!is_placed, SeqCst);
             drop(state);
-            drop(unstarted.map(Unstarted::start));
+            let start = || unstarted.map(Unstarted::start);
+            drop(if is_placed { self.on_live_runtime(start) } else { start() });
             if let Some(waker) = waker {
                 waker.wake();
             }
@@ -229,7 +244,7 @@ impl<T: Send + 'static> Pump<T> {
         state.is_woken = false;
         let cx = cx.hinting_if(state.needs_stamps, Hint::NeedsStamps);
         drop(state);
-        let poll = || cx.gather_notes(|cx| upstream.poll(&self.hub, is_task, cx));
+        let poll = || self.on_live_runtime(|| cx.gather_notes(|cx| upstream.poll(&self.hub, is_task, cx)));
         let (polled, notes) = catch_unwind(AssertUnwindSafe(poll))
             .unwrap_or_else(|panic| (Poll::Ready(Some(Err(Error::from_panic(panic)))), Notes::default()));
         if let Poll::Ready(Some(end)) = polled {
@@ -257,6 +272,9 @@ impl<T: Send + 'static> Pump<T> {
         let waiting = std::mem::take(&mut state.waiting);
         drop(state);
         waiting.into_iter().chain(task).for_each(Waker::wake);
+        if wakes_task && self.may_be_idle() {
+            self.pass_on();
+        }
         drop(unstarted.map(Unstarted::start));
     }
 
@@ -363,8 +381,8 @@ impl<T: Send + 'static> Wake for PumpWaker<T> {
         let (is_idle, is_hot) = (state.upstream.is_some(), state.hot_since.is_some());
         let task = state.task_waker.take_if(|_| is_idle);
         drop(state);
-        if is_hot {
-            nested(|| pump.hub.alert_subscribers(true));
+        if is_hot || is_idle && pump.may_be_idle() {
+            nested(|| pump.hub.alert_subscribers(!pump.may_be_idle()));
         }
         if let Some(task) = task {
             task.wake();

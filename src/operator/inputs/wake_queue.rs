@@ -43,7 +43,7 @@ impl WakeQueue {
     }
 
     /// Moves the woken inputs to the back of `woken`.
-    pub(super) fn collect(&self, woken: &mut VecDeque<usize>) {
+    pub fn collect(&self, woken: &mut VecDeque<usize>) {
         let mut state = self.0.state.lock();
         self.0.is_woken.store(false, Relaxed);
         state.round = state.round.wrapping_add(1);

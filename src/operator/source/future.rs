@@ -47,6 +47,7 @@ impl<F: Future> FutureSource<F> {
         };
         let Poll::Ready(output) = future.poll(&mut cx.task_context()) else {
             *has_waited = true;
+            cx.note_overlap();
             return Poll::Pending;
         };
         self.set(Self::Done(None));

@@ -4,7 +4,7 @@ use super::KeptStart;
 use crate::error::Result;
 use crate::operator::end::{report_failure, subscribe};
 use crate::plumbing::{BoxSource, Consumer, Context, Mono, Operator, PollContext, Publisher, Scope, Source, Stop};
-use crate::runtime::Scheduler;
+use crate::runtime::{Scheduler, cancel_here};
 use std::pin::Pin;
 use std::task::Poll;
 
@@ -50,7 +50,7 @@ impl<T: Send + 'static> Drop for CancelOnSource<T> {
         if let Some(scheduler) = self.scheduler.take() {
             let upstream = std::mem::replace(&mut self.upstream, BoxSource::Ready(None));
             let both = Mono::once((upstream, self.start.clone()));
-            subscribe(both.subscribe_on(scheduler).0, &self.context, drop, report_failure);
+            subscribe(both.subscribe_on(scheduler).0, &self.context, cancel_here, report_failure);
         }
     }
 }

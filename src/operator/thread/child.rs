@@ -78,15 +78,25 @@ impl<S: Source> Child<S> {
                     _ => Self::Fused(source),
                 }
             }
-            upstream => {
-                let hot_sources = scope.hot_sources();
-                let (source, is_placed) = scope.watch_placement(|scope| publisher.subscribe(scope));
-                match upstream.own_task(is_placed, scope.hot_sources() > hot_sources, scope) {
-                    Some(prefetch) => Self::Boxed(as_own_task(BoxSource::new(source), demand(prefetch), scope)),
-                    None => Self::Fused(source),
-                }
-            }
+            _ => Self::subscribe_upstream(publisher, scope, policy, |source, demand, _| (source, demand)),
         }
+    }
+
+    /// For the policies of an upstream. `prepare` sees one that is about to become a task of its own.
+    #[inline(always)]
+    pub fn subscribe_upstream<P: Publisher<S::Item, Source = S>>(
+        publisher: P,
+        scope: &mut Scope<'_>,
+        policy: Policy,
+        prepare: impl FnOnce(BoxSource<S::Item>, Demand, &Scope<'_>) -> (BoxSource<S::Item>, Demand),
+    ) -> Self {
+        let hot_sources = scope.hot_sources();
+        let (source, is_placed) = scope.watch_placement(|scope| publisher.subscribe(scope));
+        let Some(prefetch) = policy.own_task(is_placed, scope.hot_sources() > hot_sources, scope) else {
+            return Self::Fused(source);
+        };
+        let (source, demand) = prepare(BoxSource::new(source), Demand::of::<_, P>(prefetch), scope);
+        Self::Boxed(as_own_task(source, demand, scope))
     }
 
     #[inline]

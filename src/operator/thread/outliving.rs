@@ -82,5 +82,7 @@ pub fn subscribe_outliving<T: Send + 'static, P: Publisher<T>>(
     scope: &mut Scope<'_>,
     prefetch: usize,
 ) -> (PanicGuard<Child<P::Source>>, KeptStart) {
-    KeptStart::keep(scope, |scope| PanicGuard::new(Child::subscribe(upstream, scope, Policy::Upstream(prefetch))))
+    scope.with_context(&scope.context().outliving(), |scope| {
+        KeptStart::keep(scope, |scope| PanicGuard::new(Child::subscribe(upstream, scope, Policy::Upstream(prefetch))))
+    })
 }

@@ -27,6 +27,7 @@ impl<T: Send + 'static> Operator<T> for PublishOn {
         }
         let (mut above, origin) = scope.above_cut();
         let receiver = link(subscribe(&mut above), Demand::of::<T, P>(self.prefetch));
+        receiver.task().set_awaiter(scope.context().awaiter());
         if !above.any_placement().is_some_and(|placement| placement.admit(receiver.task())) {
             receiver.task().run_on(&*origin);
         }

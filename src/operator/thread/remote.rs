@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::plumbing::{BoxSource, Consumer, Drained, PollContext, Scope, Source, Stop, Tail};
 use crate::runtime::{InlinePoller, LocalExecutor, Placement};
 use crate::sync::Mutex;
+use std::num::NonZeroU64;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Poll, ready};
@@ -28,17 +29,24 @@ fn start<T: Send + 'static>(
     local: Option<Arc<LocalExecutor>>,
 ) -> BoxSource<T> {
     let placement = scope.any_placement().expect("the segment has a placement");
+    let link = Link { demand, local, awaiter: scope.context().awaiter() };
     match placement.is_chosen() {
-        true => run_placed(source, demand, placement, local),
-        false => BoxSource::new(UntilPlaced { source, inline: Some((placement.poll_inline(), demand, local)) }),
+        true => run_placed(source, link, placement),
+        false => BoxSource::new(UntilPlaced { source, inline: Some((placement.poll_inline(), link)) }),
     }
+}
+
+/// How a source is to be read once it is a task.
+struct Link {
+    demand: Demand,
+    local: Option<Arc<LocalExecutor>>,
+    awaiter: Option<NonZeroU64>,
 }
 
 fn run_placed<T: Send + 'static>(
     source: BoxSource<T>,
-    demand: Demand,
+    Link { demand, local, awaiter }: Link,
     placement: &Arc<Placement>,
-    local: Option<Arc<LocalExecutor>>,
 ) -> BoxSource<T> {
     // A source that reads ahead must stay, since its successor might not.
     let successor = matches!(demand, Demand::Single | Demand::Ahead(0)).then(Successor::default);
@@ -47,6 +55,7 @@ fn run_placed<T: Send + 'static>(
         None => source,
     };
     let receiver = link(source, demand);
+    receiver.task().set_awaiter(awaiter);
     placement.admit(receiver.task());
     let local = local.map(|local| LocalTasks(local, placement.clone()));
     BoxSource::new(Remote { task: Some(RemoteTask { receiver, local, successor }), rest: BoxSource::Ready(None) })
@@ -180,16 +189,16 @@ impl<T: Send + 'static> Source for Remote<T> {
 /// A source that its consumer polls itself, until a late subscription in it chooses a scheduler.
 struct UntilPlaced<T> {
     source: BoxSource<T>,
-    inline: Option<(InlinePoller, Demand, Option<Arc<LocalExecutor>>)>,
+    inline: Option<(InlinePoller, Link)>,
 }
 
 impl<T: Send + 'static> UntilPlaced<T> {
     fn poll_with<R>(&mut self, cx: PollContext<'_>, poll: impl FnOnce(Pin<&mut BoxSource<T>>) -> Poll<R>) -> Poll<R> {
         let polled = poll(Pin::new(&mut self.source));
         if polled.is_pending()
-            && let Some((poller, demand, local)) = self.inline.take_if(|(poller, ..)| poller.placement().is_chosen())
+            && let Some((poller, link)) = self.inline.take_if(|(poller, ..)| poller.placement().is_chosen())
         {
-            self.source = run_placed(self.source.take(), demand, poller.placement(), local);
+            self.source = run_placed(self.source.take(), link, poller.placement());
             return cx.yield_now();
         }
         polled

@@ -1,17 +1,20 @@
 //! A limit on the time spent waiting for each item.
 
 use super::timer::{Timer, deadline};
-use super::watchdog;
+use super::watchdog::Watchdog;
+use crate::channel::Demand;
 use crate::error::{Error, ErrorKind, Result};
 use crate::operator::hold::{Hold, ReadsAhead};
-use crate::operator::thread::Child;
+use crate::operator::thread::{Child, Policy};
 use crate::plumbing::{BoxSource, Consumer, Operator, Origin, PollContext, Publisher, Scope, Source, Stamp, Stop};
-use crate::runtime::Substitutes;
+use crate::runtime::Placement;
 use pin_project::pin_project;
 use std::ops::ControlFlow::Break;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Poll, ready};
 use std::time::Duration;
+use tokio::task::coop::has_budget_remaining;
 use tokio::time::Instant;
 
 #[derive(Clone)]
@@ -31,21 +34,32 @@ impl Timeout {
 
 impl<T: Send + 'static> Operator<T> for Timeout {
     type Out = T;
-    type Source<S: Source<Item = T>> = Child<Hold<TimeoutSource<T>>>;
+    type Source<S: Source<Item = T>> = Hold<TimeoutSource<T>>;
 
     fn subscribe<P: Publisher<T>>(self, upstream: P, scope: &mut Scope<'_>) -> Self::Source<P::Source> {
-        // Boxed, or stacked timeouts would compile in quadratic time.
-        let (upstream, placed) =
-            scope.watch_placement(|scope| scope.with_stamps(|scope| BoxSource::new(upstream.subscribe(scope))));
-        let on_real_time = scope.context().get::<Substitutes>().is_none();
-        match scope.placement().filter(|_| on_real_time && (placed || scope.may_block())) {
-            Some(placement) => Child::Boxed(watchdog::guard(upstream, P::SINGLE, self, placement)),
-            None => {
-                let source =
-                    TimeoutSource { upstream, timeout: self, timer: Timer::default(), due: None, last_sent: None };
-                Child::Fused(Hold::new(source, ReadsAhead::AfterHotItems))
-            }
-        }
+        let mut watchdog = None;
+        let prepare = |upstream, demand, scope: &Scope<'_>| {
+            let can_migrate =
+                |placement: &&Arc<Placement>| placement.executor().is_some_and(|own| own.fallback().is_some());
+            let Some(placement) = scope.placement().filter(can_migrate) else { return (upstream, demand) };
+            let (upstream, started) = Watchdog::start(upstream, self.limit, placement.clone());
+            watchdog = Some(Box::new(started));
+            // The first item is asked for at once, since the segment may get no thread to ask on.
+            (upstream, if P::SINGLE { demand } else { Demand::FirstAhead })
+        };
+        let upstream =
+            scope.with_stamps(|scope| Child::subscribe_upstream(upstream, scope, Policy::UpstreamOfTimer, prepare));
+        let source = TimeoutSource {
+            // Boxed, or stacked timeouts would compile in quadratic time.
+            upstream: upstream.into_boxed(),
+            timeout: self,
+            timer: Timer::default(),
+            due: None,
+            last_sent: None,
+            has_yielded: false,
+            watchdog,
+        };
+        Hold::new(source, ReadsAhead::AfterHotItems)
     }
 }
 
@@ -60,6 +74,9 @@ pub struct TimeoutSource<T> {
     due: Option<Instant>,
     /// The stamp of the last item, if that was a hot one.
     last_sent: Option<Stamp>,
+    /// Whether the upstream was last left in the middle of its work, instead of waiting.
+    has_yielded: bool,
+    watchdog: Option<Box<Watchdog>>,
 }
 
 impl<T: Send + 'static> Source for TimeoutSource<T> {
@@ -79,7 +96,14 @@ impl<T: Send + 'static> Source for TimeoutSource<T> {
             (*due, *last_sent) = (None, sent);
             missed.is_none()
         };
-        let polled = Pin::new(&mut *this.upstream).poll_drain(cx, &mut |item| {
+        let head_start = this.watchdog.as_mut().map_or(Duration::ZERO, |watchdog| watchdog.take_head_start());
+        if !head_start.is_zero() {
+            *this.due = deadline(Instant::now(), limit.saturating_sub(head_start));
+        }
+        let mut pass = |item| {
+            if let Some(watchdog) = this.watchdog {
+                watchdog.count_item();
+            }
             if cx.stamp().is_none() && this.last_sent.is_none() {
                 *this.due = None;
                 let flow = consumer(item);
@@ -92,7 +116,10 @@ impl<T: Send + 'static> Source for TimeoutSource<T> {
             let flow = consumer(item);
             cx.set_stamp(*this.last_sent);
             flow
-        });
+        };
+        let polled = cx.with_deadline(|| Pin::new(&mut *this.upstream).poll_drain(cx, &mut pass));
+        let has_yielded = polled.is_pending() && (cx.has_yielded() || !has_budget_remaining());
+        let had_yielded = std::mem::replace(this.has_yielded, has_yielded);
         match polled {
             Poll::Ready(Stop::Complete | Stop::Failed(_)) => _ = is_in_time(this.due, this.last_sent),
             Poll::Ready(Stop::Paused) => {}
@@ -103,6 +130,13 @@ impl<T: Send + 'static> Source for TimeoutSource<T> {
                 // After a yield, hot signals from before the deadline may still be unread.
                 let is_before_due = |stamp: Stamp| stamp.origin == Origin::Sent && Some(stamp.time) < *this.due;
                 if cx.has_yielded() && cx.stamp().is_some_and(is_before_due) {
+                    return Poll::Pending;
+                }
+                if let Some(watchdog) = this.watchdog {
+                    watchdog.arm(limit);
+                }
+                // It may have had no turn in which to give an item that came while this thread was busy.
+                if has_yielded && !had_yielded {
                     return Poll::Pending;
                 }
                 ready!(this.timer.poll_signal(*this.due, cx));

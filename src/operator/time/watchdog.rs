@@ -1,87 +1,101 @@
-//! `timeout` for an upstream on a scheduler, which may block its thread or find none free.
+//! Gets a `timeout` a thread on which to fire, when its scheduler has none free.
 //!
-//! The upstream runs as a task of its own, and the time is kept on the library's runtime. If the rest of the segment
-//! does not take the error promptly, its scheduler is too busy, and it moves to spare threads.
+//! The upstream is a task of its own, which may block its thread or find none. If it still owes a signal shortly after the
+//! deadline, and the timeout has not fired, the segment moves to spare threads. No user code runs here.
 
-use super::Timeout;
 use super::timer::deadline;
-use crate::channel::{Demand, Receiver, link};
 use crate::error::Result;
 use crate::plumbing::{BoxSource, Consumer, PollContext, Source, Stop};
-use crate::runtime;
-use crate::runtime::{Placement, Task};
-use crate::sync::{AtomicBool, Mutex, Ordering::Relaxed};
-use std::ops::ControlFlow::Continue;
+use crate::runtime::{self, Placement};
+use crate::sync::Mutex;
+use std::ops::ControlFlow::Break;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Poll, Waker};
-use std::time::Duration;
+use std::task::Poll;
+use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::sleep_until;
 
+/// How long the timeout's own scheduler has to fire it.
 const GRACE: Duration = Duration::from_millis(5);
 
-/// The first item is asked for at once: the segment may get no thread to ask on.
-pub fn guard<T: Send + 'static>(
-    upstream: BoxSource<T>,
-    single: bool,
-    timeout: Timeout,
-    placement: &Arc<Placement>,
-) -> BoxSource<T> {
-    let watch =
-        Arc::new(Watch { timeout, state: Mutex::default(), armed: Notify::new(), dropped: AtomicBool::new(false) });
-    watch.arm(&mut watch.state.lock());
-    let answering = BoxSource::new(Answering { upstream, watch: watch.clone() });
-    let receiver = link(answering, if single { Demand::Single } else { Demand::FirstAhead });
-
-    let dog = runtime::library().spawn(watch.clone().keep_time(receiver.task().clone(), placement.clone()));
-    placement.admit(receiver.task());
-    BoxSource::new(Guarded { receiver, watch, taken: 0, dog: dog.abort_handle() })
+pub struct Watchdog {
+    watch: Arc<Watch>,
+    task: AbortHandle,
+    /// Until the timeout first runs.
+    started: Option<Instant>,
+    taken: u64,
 }
 
+#[derive(Default)]
 struct Watch {
-    timeout: Timeout,
     state: Mutex<State>,
     armed: Notify,
-    /// Whether the consumer has left, as it does when it takes the error.
-    dropped: AtomicBool,
 }
 
 #[derive(Default)]
 struct State {
-    /// Set while the upstream owes a signal.
-    due: Option<Instant>,
-    answers: u64,
-    expired: bool,
-    consumer: Option<Waker>,
+    /// Set while the upstream owes a signal. It is real time, even where the caller's runtime has a paused clock.
+    due: Option<tokio::time::Instant>,
+    signals: u64,
+    has_expired: bool,
 }
 
-/// The real time, even where the caller's runtime has a paused clock.
-fn now() -> Instant {
-    std::time::Instant::now().into()
+impl Watchdog {
+    /// Gives the upstream `limit` for its first signal, from now.
+    pub fn start<T: Send + 'static>(
+        upstream: BoxSource<T>,
+        limit: Duration,
+        placement: Arc<Placement>,
+    ) -> (BoxSource<T>, Self) {
+        let watch = Arc::new(Watch::default());
+        let task = runtime::library().spawn(watch.clone().keep_time(placement)).abort_handle();
+        let this = Self { watch: watch.clone(), task, started: Some(Instant::now()), taken: 0 };
+        this.arm(limit);
+        (BoxSource::new(Watched { upstream, watch }), this)
+    }
+
+    /// The first time, how much of the limit has gone in waiting for a thread.
+    pub fn take_head_start(&mut self) -> Duration {
+        self.started.take().map_or(Duration::ZERO, |started| started.elapsed())
+    }
+
+    pub fn count_item(&mut self) {
+        self.taken += 1;
+    }
+
+    /// Gives the upstream `limit` for its next signal, unless it owes one already or has given one that is on its way.
+    pub fn arm(&self, limit: Duration) {
+        let mut state = self.watch.state.lock();
+        if state.signals == self.taken && state.due.is_none() {
+            state.due = deadline(Instant::now().into(), limit.saturating_add(GRACE));
+            self.watch.armed.notify_one();
+        }
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        self.watch.state.lock().due = None;
+        self.task.abort();
+    }
 }
 
 impl Watch {
-    fn arm(&self, state: &mut State) {
-        state.due = deadline(now(), self.timeout.limit);
-        self.armed.notify_one();
-    }
-
-    /// Whether the signal came in time.
-    fn answer(&self) -> bool {
+    /// Whether the signal may still pass.
+    fn count_signal(&self) -> bool {
         let mut state = self.state.lock();
-        state.due = None;
-        state.answers += 1;
-        !state.expired
+        (state.due, state.signals) = (None, state.signals + 1);
+        !state.has_expired
     }
 
-    async fn keep_time(self: Arc<Self>, upstream: Arc<Task>, placement: Arc<Placement>) {
+    async fn keep_time(self: Arc<Self>, placement: Arc<Placement>) {
         loop {
             let due = {
                 let mut state = self.state.lock();
-                state.expired = state.due.is_some_and(|due| due <= now());
-                if state.expired {
+                state.has_expired = state.due.is_some_and(|due| due.into_std() <= Instant::now());
+                if state.has_expired {
                     break;
                 }
                 state.due
@@ -91,77 +105,40 @@ impl Watch {
                 None => self.armed.notified().await,
             }
         }
-        upstream.cancel();
-        let consumer = self.state.lock().consumer.take();
-        consumer.into_iter().for_each(Waker::wake);
-        sleep(GRACE).await;
-        placement.migrate(None, || !self.dropped.load(Relaxed));
+        placement.migrate(None, || true);
     }
 }
 
-/// Stops the clock where the signal is made, however long the consumer then waits for a thread.
-struct Answering<T> {
+/// Stops the watch where a signal is made, however long the consumer then waits for a thread. Once the watch has expired
+/// it is silent, so that a call that is still queued does not start on a spare thread.
+struct Watched<T> {
     upstream: BoxSource<T>,
     watch: Arc<Watch>,
 }
 
-impl<T: Send + 'static> Source for Answering<T> {
+impl<T: Send + 'static> Source for Watched<T> {
     type Item = T;
 
     fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
         let Self { upstream, watch } = self.get_mut();
-        match Pin::new(upstream).poll_drain(cx, &mut |item| if watch.answer() { consumer(item) } else { Continue(()) })
-        {
-            Poll::Ready(Stop::Complete | Stop::Failed(_)) if !watch.answer() => {
-                Poll::Ready(Stop::Failed(watch.timeout.expired()))
-            }
-            polled => polled,
+        if watch.state.lock().has_expired {
+            return Poll::Pending;
         }
-    }
-
-    fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
-        let Self { upstream, watch } = self.get_mut();
-        Pin::new(upstream).poll_progress(cx).map(|end| if watch.answer() { end } else { Err(watch.timeout.expired()) })
-    }
-}
-
-struct Guarded<T> {
-    receiver: Receiver<T>,
-    watch: Arc<Watch>,
-    taken: u64,
-    dog: AbortHandle,
-}
-
-impl<T: Send + 'static> Source for Guarded<T> {
-    type Item = T;
-
-    fn poll_drain(self: Pin<&mut Self>, cx: PollContext<'_>, consumer: &mut impl Consumer<T>) -> Poll<Stop> {
-        let Self { receiver, watch, taken, .. } = self.get_mut();
-        let polled = Pin::new(receiver).poll_drain(cx, &mut |item| {
-            *taken += 1;
-            consumer(item)
+        let mut is_late = false;
+        let polled = Pin::new(upstream).poll_drain(cx, &mut |item| {
+            is_late = !watch.count_signal();
+            if is_late { Break(()) } else { consumer(item) }
         });
-        if polled.is_pending() {
-            let mut state = watch.state.lock();
-            if state.expired {
-                return Poll::Ready(Stop::Failed(watch.timeout.expired()));
-            }
-            state.consumer = Some(cx.waker().clone());
-            if state.answers == *taken && state.due.is_none() {
-                watch.arm(&mut state);
-            }
-        }
-        polled
+        let has_ended = matches!(polled, Poll::Ready(Stop::Complete | Stop::Failed(_)));
+        if is_late || has_ended && !watch.count_signal() { Poll::Pending } else { polled }
     }
 
     fn poll_progress(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<()>> {
-        Pin::new(&mut self.get_mut().receiver).poll_progress(cx)
-    }
-}
-
-impl<T> Drop for Guarded<T> {
-    fn drop(&mut self) {
-        self.watch.dropped.store(true, Relaxed);
-        self.dog.abort();
+        let Self { upstream, watch } = self.get_mut();
+        if watch.state.lock().has_expired {
+            return Poll::Pending;
+        }
+        let polled = Pin::new(upstream).poll_progress(cx);
+        if polled.is_ready() && !watch.count_signal() { Poll::Pending } else { polled }
     }
 }

@@ -1,12 +1,13 @@
 //! One job of a pool, which is also its own waker.
 
+use super::Helper;
 use super::workers::{State, Workers};
 use crate::runtime::job_counts::Enrolled;
 use crate::runtime::stall;
 use crate::sync::Mutex;
 use futures_util::FutureExt;
 use std::panic::Location;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Wake, Waker};
 
 pub struct PoolJob {
@@ -14,6 +15,7 @@ pub struct PoolJob {
     /// Locked after the pool's lock, where both are needed.
     slot: Mutex<Slot>,
     location: Option<&'static Location<'static>>,
+    helper: Weak<Helper>,
 }
 
 struct Slot {
@@ -41,20 +43,28 @@ impl PoolJob {
         job: Enrolled,
         workers: &Arc<Workers>,
         location: Option<&'static Location<'static>>,
+        helper: Weak<Helper>,
     ) -> Option<Arc<Self>> {
         let slot = Mutex::new(Slot { job: Some(job), phase: Phase::Arriving, key: None });
-        let this = Arc::new(Self { workers: workers.clone(), slot, location });
+        let this = Arc::new(Self { workers: workers.clone(), slot, location, helper });
         let is_wanted =
             this.slot.lock().job.as_ref().is_some_and(|job| job.runner.wake_when_stale(this.clone().into()));
         is_wanted.then_some(this)
     }
 
     /// Notes that it is in the queue.
-    pub fn mark_queued(&self, state: &mut State) {
+    pub fn mark_queued(self: &Arc<Self>, state: &mut State) {
         let slot = &mut *self.slot.lock();
         let is_new_work = slot.job.as_ref().is_some_and(|job| job.runner.is_new_work());
         slot.phase = if slot.phase == Phase::Arriving { Phase::New(is_new_work) } else { Phase::Queued };
         state.new_work += usize::from(slot.phase == Phase::New(true));
+        if let Some(helper) = self.helper.upgrade() {
+            helper.offer(self);
+        }
+    }
+
+    pub fn is_queued(&self) -> bool {
+        matches!(self.slot.lock().phase, Phase::New(_) | Phase::Queued)
     }
 
     pub fn is_new_work(&self) -> bool {

@@ -1,10 +1,12 @@
 //! Threads that may block, all serving one queue, so that no job waits behind a busy thread while another is free.
 
 mod builder;
+mod helper;
 mod job;
 mod workers;
 
 pub use builder::{PoolBuilder, RejectionPolicy};
+pub use helper::Helper;
 pub use workers::Origin;
 
 use super::job_counts::{Enrolled, JobCounts, KeepAlive};
@@ -13,7 +15,7 @@ use super::threads::Threads;
 use crate::runtime::{Executor, Runner, with_any};
 use job::PoolJob;
 use std::panic::Location;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Weak};
 use std::time::Duration;
 use workers::Workers;
 
@@ -52,24 +54,33 @@ impl Settings {
 }
 
 /// A handle on a pool. The threads stop when it has been dropped and its jobs are over.
+#[derive(Clone)]
 pub struct Pool {
     workers: Arc<Workers>,
     keep_alive: KeepAlive,
     counts: Arc<JobCounts>,
     is_spare: bool,
+    /// The thread that is blocked on the jobs of this handle.
+    helper: Weak<Helper>,
 }
 
 impl Pool {
     pub fn new(counts: Arc<JobCounts>, settings: Settings, origin: Origin) -> Self {
         let workers = Workers::new(settings, origin);
-        Self { keep_alive: Arc::new(StopOnDrop(workers.clone())), workers, counts, is_spare: false }
+        Self {
+            keep_alive: Arc::new(StopOnDrop(workers.clone())),
+            workers,
+            counts,
+            is_spare: false,
+            helper: Weak::new(),
+        }
     }
 
     /// Queues `job`, or deals with it by the policy if it is new work and the pool is full.
     pub fn submit(&self, job: Enrolled, location: Option<&'static Location<'static>>) {
         let (is_new_work, Settings { max_threads, queue_capacity, policy, .. }) =
             (job.runner.is_new_work(), self.workers.settings);
-        let Some(job) = PoolJob::new(job, &self.workers, location) else { return };
+        let Some(job) = PoolJob::new(job, &self.workers, location, self.helper.clone()) else { return };
         let mut state = self.workers.lock();
         if !is_new_work || self.workers.has_room(&state) {
             return self.workers.enqueue(state, job);
@@ -102,11 +113,16 @@ impl Pool {
 
 impl Executor for Pool {
     fn spawn(&self, runner: Runner) {
+        runner.task().allow_blocking();
         self.counts.enroll(runner, Some(self.keep_alive.clone())).into_iter().for_each(|job| self.submit(job, None));
     }
 
     fn fallback(&self) -> Option<Arc<dyn Executor>> {
         (!self.is_spare).then(spare)
+    }
+
+    fn family(&self) -> usize {
+        Arc::as_ptr(&self.workers).addr()
     }
 
     fn is_for_blocking(&self) -> bool {
@@ -121,6 +137,11 @@ impl Threads for Pool {
 
     fn assign(self: Arc<Self>, _: &'static Location<'static>) -> Arc<dyn Executor> {
         self
+    }
+
+    fn helped_by(&self, helper: &Arc<Helper>) -> Option<Arc<dyn Executor>> {
+        let is_own = Arc::ptr_eq(&helper.workers, &self.workers);
+        is_own.then(|| Arc::new(Self { helper: Arc::downgrade(helper), ..self.clone() }) as _)
     }
 
     fn thread_count(&self) -> usize {

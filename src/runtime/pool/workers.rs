@@ -6,7 +6,7 @@ use crate::runtime::job_counts::Enrolled;
 use crate::runtime::library;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use slab::Slab;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::thread;
@@ -67,11 +67,39 @@ impl State {
     }
 }
 
-thread_local!(static SERVING: Cell<usize> = const { Cell::new(0) });
+thread_local! {
+    /// The address of the pool whose queue this thread comes back to after its present job.
+    static SERVING: Cell<usize> = const { Cell::new(0) };
+    static OWNER: RefCell<Option<Arc<Workers>>> = const { RefCell::new(None) };
+}
 
 impl Workers {
     pub fn new(settings: Settings, origin: Origin) -> Arc<Self> {
         Arc::new(Self { settings, origin, state: Mutex::default(), work_arrived: Condvar::new() })
+    }
+
+    pub fn of_this_thread() -> Option<Arc<Self>> {
+        OWNER.try_with(|owner| owner.borrow().clone()).ok()?
+    }
+
+    /// Runs `job` on this thread, if it is queued and no thread is free for it. Tells whether it has.
+    pub fn run_if_unserved(&self, job: Arc<PoolJob>) -> bool {
+        let mut state = self.lock();
+        let most = match self.origin {
+            // Nothing tells whether their owner has another.
+            Origin::Borrowed(_) => 0,
+            _ if self.settings.grows_first => self.settings.max_threads,
+            _ => self.settings.core_threads.max(state.threads),
+        };
+        let position = job.is_queued().then(|| state.queue.iter().rposition(|queued| Arc::ptr_eq(queued, &job)));
+        let Some(position) = position.flatten().filter(|position| state.busy + position >= most) else { return false };
+        state.queue.remove(position);
+        let claimed = job.withdraw(&mut state);
+        drop(state);
+        let outer = SERVING.replace(0);
+        job.run(claimed);
+        SERVING.set(outer);
+        true
     }
 
     pub fn lock(&self) -> MutexGuard<'_, State> {
@@ -138,6 +166,7 @@ impl Workers {
 
     fn work(self: &Arc<Self>) {
         let (_timers, outer) = (library().enter(), SERVING.replace(Arc::as_ptr(self).addr()));
+        let outer_owner = OWNER.replace(Some(self.clone()));
         let borrowed_at = matches!(self.origin, Origin::Borrowed(_)).then(Instant::now);
         if let Origin::EventLoop(_, on_start) = &self.origin {
             on_start();
@@ -176,6 +205,7 @@ impl Workers {
         }
         state.threads -= 1;
         SERVING.set(outer);
+        OWNER.set(outer_owner);
     }
 
     /// Asks from outside the executor: rayon would put a request from one of its own threads ahead of all others.

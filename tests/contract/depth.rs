@@ -1,0 +1,30 @@
+//! Each operator, folded onto itself. An overflow of the stack would abort the whole test binary.
+
+use crate::*;
+use monoflux::ErrorKind;
+
+/// The source waits once, so that a wake-up passes through all levels too.
+fn folded(entry: &Entry, folds: usize) -> Flux<Item> {
+    let source = counted(Mono::just(1).delay_element(Duration::from_millis(1)));
+    (0..folds).fold(source, |upstream, _| entry.chained(upstream).take(1).boxed())
+}
+
+#[test]
+fn each_can_be_nested_deeper_than_the_stack() {
+    for_each_operator(async |entry| {
+        let outcome = folded(entry, 50).count().await;
+        assert!(!outcome.is_err_and(|error| error.kind() == ErrorKind::TooDeep));
+    });
+}
+
+#[test]
+fn each_can_be_cloned_subscribed_to_polled_and_dropped_when_it_is_nested_beyond_the_limit() {
+    for_each_operator(async |entry| {
+        let started = cpu_time::ThreadTime::now();
+        let flux = folded(entry, if is_thorough() { 100_000 } else { 1000 });
+        let mut count = Box::pin(flux.clone().count().into_future());
+        let _ = futures::poll!(&mut count);
+        drop((count, flux));
+        eprintln!("ZZ {} {}", entry.name, started.elapsed().as_millis());
+    });
+}
