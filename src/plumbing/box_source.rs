@@ -65,14 +65,16 @@ impl<T: Send + 'static> BoxSource<T> {
             };
             let drained = match level.checks_stack() {
                 // An item goes back out through all the levels, on top of the stack that they took on the way in.
-                true => cx.afresh(
-                    || {
-                        with_enough_stack(|| {
-                            source.drain_erased(accepts, cx, &mut |item| with_enough_stack(|| consumer(item)))
-                        })
-                    },
-                    |drained| matches!(drained, Drained::Polled(Poll::Pending)),
-                ),
+                true => cx.afresh(|| {
+                    let mut has_emitted = false;
+                    let mut emit = |item| {
+                        has_emitted = true;
+                        with_enough_stack(|| consumer(item))
+                    };
+                    let drained = with_enough_stack(|| source.drain_erased(accepts, cx, &mut emit));
+                    let is_idle = !has_emitted && matches!(drained, Drained::Polled(Poll::Pending));
+                    (drained, is_idle)
+                }),
                 false => source.drain_erased(accepts, cx, consumer),
             };
             match drained {
@@ -101,11 +103,7 @@ impl<T: Send + 'static> Source for BoxSource<T> {
             Self::Ready(item) => return complete_if(item.is_none()),
             Self::Erased(Erased { source, accepts }) => {
                 let (level, mut poll) = (Level::enter(), || source.as_mut().progress_erased(*accepts, cx));
-                if level.checks_stack() {
-                    cx.afresh(|| with_enough_stack(poll), |(polled, _)| polled.is_pending())
-                } else {
-                    poll()
-                }
+                if level.checks_stack() { cx.afresh(|| (with_enough_stack(poll), true)) } else { poll() }
             }
         };
         if let Some(tail) = tail {

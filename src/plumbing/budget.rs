@@ -114,15 +114,15 @@ impl Budget {
         result
     }
 
-    /// Calls `poll` with a whole budget, and counts what it takes unless it says that it ends up waiting. The steps through
+    /// Calls `poll` with a whole budget, and counts what it takes unless it says that it was idle. The steps through
     /// a deep pipeline could otherwise use the budget up each time, so that it would never come to rest.
     pub fn afresh<R>(&self, poll: impl FnOnce() -> (R, bool)) -> R {
         let before = self.clone();
         self.reset(Self::new(STEPS));
-        let (result, is_waiting) = poll();
+        let (result, is_idle) = poll();
         let taken = STEPS - self.left();
         self.reset(before);
-        if is_waiting {
+        if is_idle {
             self.expires.set(None)
         } else {
             self.spend(taken)

@@ -18,6 +18,11 @@ impl Cause {
         self.0.is_none()
     }
 
+    #[inline]
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.0.as_deref().copied()
+    }
+
     /// Keeps the stamp of the end that `poll_progress` has just given.
     #[inline]
     pub fn keep(&mut self, cx: PollContext<'_>) {

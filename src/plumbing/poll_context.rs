@@ -131,12 +131,11 @@ impl<'a> PollContext<'a> {
         self.state.budget.run_length()
     }
 
-    /// See [`Budget::afresh`].
-    pub(super) fn afresh<R>(self, poll: impl FnOnce() -> R, is_pending: impl FnOnce(&R) -> bool) -> R {
+    /// See [`Budget::afresh`]. A poll that has yielded does not count as idle.
+    pub(super) fn afresh<R>(self, poll: impl FnOnce() -> (R, bool)) -> R {
         self.state.budget.afresh(|| {
-            let polled = poll();
-            let is_waiting = is_pending(&polled) && !self.has_yielded();
-            (polled, is_waiting)
+            let (polled, is_idle) = poll();
+            (polled, is_idle && !self.has_yielded())
         })
     }
 

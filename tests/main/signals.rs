@@ -133,3 +133,10 @@ fn a_periodic_timer_does_not_hold_back_a_hot_item_for_all_the_ticks_of_a_long_pa
         });
     }
 }
+
+#[test]
+fn a_zip_of_inputs_that_are_out_of_step_still_yields() {
+    let pairs = endless().publish_with(|all| all.clone().zip_with(all));
+    let error = guarded(|| pairs.count().block_timeout(ms(20))).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Timeout);
+}

@@ -4,7 +4,8 @@ use super::subscribe_all;
 use super::tournament::Tournament;
 use crate::operator::flatten::PREFETCH;
 use crate::operator::select::{Event, SelectState, SideId, Upstream, select};
-use crate::plumbing::{Flux, IntoFlux, Shareable};
+use crate::operator::source::around;
+use crate::plumbing::{Flux, IntoFlux, Operator, Scope, Shareable};
 use std::cmp::Ordering;
 use std::collections::VecDeque;
 
@@ -60,12 +61,20 @@ impl<T: Send + 'static> Inputs<T> {
     where
         H: FnMut(Event<(), T>, &mut SelectState<U, T>) + Send + 'static,
     {
-        let operator = select(Upstream::Inline, move |state, scope| {
-            let handler = make(self.list.len(), state);
-            subscribe_all(self.list, self.follows_first, scope, |input| state.sides.add(input.into_boxed()));
-            handler
-        });
-        Flux::empty().lift(operator).boxed()
+        let Self { mut list, follows_first } = self;
+        let upstream = if follows_first { list.remove(0) } else { Flux::empty() };
+        let subscribe = move |upstream, scope: &mut Scope<'_>| {
+            if follows_first {
+                list.insert(0, Flux::new(upstream));
+            }
+            let operator = select(Upstream::Inline, move |state, scope| {
+                let handler = make(list.len(), state);
+                subscribe_all(list, follows_first, scope, |input| state.sides.add(input.into_boxed()));
+                handler
+            });
+            operator.subscribe(Flux::empty().0, scope)
+        };
+        Flux::new(around(upstream.0, subscribe)).boxed()
     }
 }
 

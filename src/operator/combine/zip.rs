@@ -34,6 +34,7 @@ impl<T: Send + 'static, U: Send + 'static, Q: Publisher<U>> Operator<T> for ZipW
                     right: Input::new(Child::subscribe(self.0.0, scope, Policy::Inner(PREFETCH))),
                     has_waited: false,
                     is_waiting: false,
+                    is_hot: false,
                     latest: None,
                     held_back: None,
                     is_delayed: false,
@@ -53,6 +54,7 @@ pub struct Zip<A: Source, B: Source> {
     /// Whether the inputs have been read ahead since the last pair. A waiting input is then polled only once each time, or
     /// nested zips would take exponential time.
     is_waiting: bool,
+    is_hot: bool,
     /// The stamp of the last pair, which the end follows even if an input had ended long before.
     latest: Option<Stamp>,
     /// The oldest signal that an input has reported and not given yet. Nothing later may pass.
@@ -97,9 +99,13 @@ impl<A: Source, B: Source> Zip<A, B> {
         cx: PollContext<'_>,
     ) -> Poll<Result<Pair<A, B>, Result<()>>> {
         // After a yield the left input must wait for its next turn, or it would never give one up.
-        if cx.has_yielded() {
+        if cx.has_yielded() || cx.budget() == 0 {
+            if self.is_hot {
+                cx.note(Note::Delayed);
+            }
             return cx.yield_now();
         }
+        cx.spend(1);
         // An error that came before a stamped pair may wait behind one of its items.
         if self.pair().is_none_or(|pair| pair.is_some()) && self.end().is_none_or(|(stamp, _)| stamp.is_some()) {
             self.as_mut().read_ahead(cx);
@@ -134,6 +140,7 @@ impl<A: Source, B: Source> Zip<A, B> {
             this.left.read_ahead(false, cx);
             left = horizon.take();
         }
+        *this.is_hot |= left.1.has(Note::Hot) || right.1.has(Note::Hot) || this.latest.is_some();
         let report = left.0.into_iter().chain(right.0).min();
         (*this.held_back, *this.is_delayed) = (report, left.1.has(Note::Delayed) || right.1.has(Note::Delayed));
         [left.1, right.1].into_iter().for_each(|notes| outer.pass_on(notes));

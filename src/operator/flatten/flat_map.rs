@@ -253,6 +253,8 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
             let this = self.as_mut().project();
             let cx = outer.hinting_if(this.inners.queue.is_hot(), Hint::NeedsStamps);
             if cx.budget() == 0 || !has_budget_remaining() {
+                this.inners.queue.push_unattended();
+                this.inners.queue.note_yield(outer);
                 let _ = outer.yield_now::<()>();
                 return;
             }
@@ -387,7 +389,12 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
         match halt {
             Halt::Paused => Poll::Ready(Stop::Paused),
             Halt::Yielded => {
-                state.inners.queue.note_yield(cx);
+                let queue = &state.inners.queue;
+                queue.note_yield(cx);
+                // The caller takes the stamp for that of our next item, and reading ahead may have left a later one.
+                if queue.has_hot_input() {
+                    cx.set_stamp(queue.current().and_then(|index| queue.cause(index)));
+                }
                 state.share_turns(wakes, false, cx);
                 cx.yield_now()
             }

@@ -215,8 +215,8 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
                 Some(&next) if ORDERED && is_complete && self.slots[next].ahead.has_signal() => index = next,
                 _ => return halt,
             }
-            if self.queue.is_ordered() {
-                self.promote(index, cx.stamp());
+            if self.queue.is_ordered() || cx.budget() == 0 {
+                self.promote(index, cx.stamp().filter(|_| self.queue.is_ordered()));
                 return None;
             }
         }
@@ -379,7 +379,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         let stamp_of = |cx: PollContext<'_>| {
             cx.stamp().filter(|stamp| !stamp.is_timer()).or_else(|| is_stamped.then(|| Stamp::now(Origin::Read)))
         };
-        cx.set_stamp(self.queue.cause(index));
+        cx.set_stamp(self.queue.cause(index).or(kept_cause.stamp()));
         let mut has_cause = true;
         let may_read = is_demanded || self.queue.is_input_hot(index);
         let (end, report, notes) = cx.with_waker(waker).gather(|cx| {

@@ -345,6 +345,15 @@ impl InputQueue {
         self.is_ready_unattended = true;
     }
 
+    /// For an engine that yields before it has attended to them all. Its next poll may be one that only follows the queue.
+    #[cold]
+    pub fn push_unattended(&mut self) {
+        for position in 0..self.unattended.len() {
+            let index = self.unattended[position];
+            self.push_if(self.get(index).is_some_and(|input| input.is_unattended), index);
+        }
+    }
+
     /// The next input that has been paused, held back or woken since it was last attended to.
     pub fn next_unattended(&mut self) -> Option<usize> {
         if std::mem::take(&mut self.is_ready_unattended) {

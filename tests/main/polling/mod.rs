@@ -32,7 +32,10 @@ fn same_in_bursts(wiring: Wiring) -> impl Fn(Case) -> TestCaseResult {
         }
         // A foreign stream subscribes to its sink only when it is polled.
         if wiring == Wiring::Direct {
-            prop_assert_eq!(Player::new(&pipeline, wiring).play_first(&script), expected, "before the first poll");
+            for idle_steps in [0, 1023 - pauses % 32, 1023 - pauses % 251] {
+                let outcome = Player::new(&pipeline, wiring).play_first(&script, idle_steps);
+                prop_assert_eq!(&outcome, &expected, "before the first poll, after {} steps", idle_steps);
+            }
         }
         Ok(())
     }

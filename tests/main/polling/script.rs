@@ -94,9 +94,11 @@ impl Player {
         })
     }
 
-    /// All at once, after the subscription and before its first poll.
-    pub fn play_first(self, script: &Script) -> Outcome {
-        let (flux, script) = (self.flux.clone(), script.clone());
+    /// All at once, after the subscription and before its first poll. That poll begins with `idle_steps` of other work,
+    /// which moves the points at which the pipeline has to yield.
+    pub fn play_first(self, script: &Script, idle_steps: u64) -> Outcome {
+        let idle = Flux::range(0, idle_steps).filter(|_| false);
+        let (flux, script) = (idle.merge_with(self.flux.clone()), script.clone());
         let play = move || {
             let mut player = self.clone();
             with_ends(&script).for_each(|(_, action)| player.act(action));
