@@ -65,7 +65,7 @@ impl<T: Send + 'static> BoxSource<T> {
             };
             let drained = match level.checks_stack() {
                 // An item goes back out through all the levels, on top of the stack that they took on the way in.
-                true => cx.afresh(|| {
+                true => cx.afresh(&level, || {
                     let mut has_emitted = false;
                     let mut emit = |item| {
                         has_emitted = true;
@@ -103,7 +103,7 @@ impl<T: Send + 'static> Source for BoxSource<T> {
             Self::Ready(item) => return complete_if(item.is_none()),
             Self::Erased(Erased { source, accepts }) => {
                 let (level, mut poll) = (Level::enter(), || source.as_mut().progress_erased(*accepts, cx));
-                if level.checks_stack() { cx.afresh(|| (with_enough_stack(poll), true)) } else { poll() }
+                if level.checks_stack() { cx.afresh(&level, || (with_enough_stack(poll), true)) } else { poll() }
             }
         };
         if let Some(tail) = tail {

@@ -116,9 +116,12 @@ impl Budget {
 
     /// Calls `poll` with a whole budget, and counts what it takes unless it says that it was idle. The steps through
     /// a deep pipeline could otherwise use the budget up each time, so that it would never come to rest.
-    pub fn afresh<R>(&self, poll: impl FnOnce() -> (R, bool)) -> R {
+    pub fn afresh<R>(&self, is_timed: bool, poll: impl FnOnce() -> (R, bool)) -> R {
         let before = self.clone();
         self.reset(Self::new(STEPS));
+        if !is_timed {
+            self.run_end.set(0);
+        }
         let (result, is_idle) = poll();
         let taken = STEPS - self.left();
         self.reset(before);

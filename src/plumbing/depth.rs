@@ -12,6 +12,10 @@ const MAX_DEPTH: usize = 32_768;
 /// Only one level in this many looks at the stack, so that ordinary pipelines never do.
 const LEVELS_PER_CHECK: usize = 8;
 
+/// Beyond this depth a poll is not cut short for the time or the steps that deeper levels take. Each operator attends to
+/// its inputs after a yield, which takes quadratic time there.
+const VERY_DEEP: usize = 256;
+
 /// The stack that must be left for the levels until the next check, and for the user's closures in them.
 const RED_ZONE: usize = 512 << 10;
 const NEW_STACK: usize = 4 << 20;
@@ -32,6 +36,10 @@ impl Level {
     #[inline]
     pub fn checks_stack(&self) -> bool {
         self.0.is_multiple_of(LEVELS_PER_CHECK)
+    }
+
+    pub fn is_very_deep(&self) -> bool {
+        self.0 > VERY_DEEP
     }
 
     #[inline]

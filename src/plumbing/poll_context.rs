@@ -2,6 +2,7 @@
 //! pass.
 
 use super::budget::{Budget, STEPS};
+use super::depth::Level;
 use super::{Horizon, Limit, Note, Notes, Stamp};
 use crate::error::Error;
 use crate::sync::AtomicBool;
@@ -132,10 +133,10 @@ impl<'a> PollContext<'a> {
     }
 
     /// See [`Budget::afresh`]. A poll that has yielded does not count as idle.
-    pub(super) fn afresh<R>(self, poll: impl FnOnce() -> (R, bool)) -> R {
-        self.state.budget.afresh(|| {
+    pub(super) fn afresh<R>(self, level: &Level, poll: impl FnOnce() -> (R, bool)) -> R {
+        self.state.budget.afresh(!level.is_very_deep(), || {
             let (polled, is_idle) = poll();
-            (polled, is_idle && !self.has_yielded())
+            (polled, (is_idle || level.is_very_deep()) && !self.has_yielded())
         })
     }
 
