@@ -17,13 +17,25 @@ fn each_can_be_nested_deeper_than_the_stack() {
     });
 }
 
+/// Each fold is at least four levels. A quick run takes only some of the operators.
 #[test]
 fn each_can_be_cloned_subscribed_to_polled_and_dropped_when_it_is_nested_beyond_the_limit() {
     for_each_operator(async |entry| {
+        if !is_thorough()
+            && !["map", "flat_map", "merge_with", "zip_with", "window", "share", "retry", "timeout"]
+                .iter()
+                .any(|name| entry.name == format!("Flux::{name}"))
+        {
+            return;
+        }
         let started = cpu_time::ThreadTime::now();
-        let flux = folded(entry, if is_thorough() { 100_000 } else { 1000 });
+        let flux = folded(entry, if is_thorough() { 100_000 } else { 9000 });
         let mut count = Box::pin(flux.clone().count().into_future());
-        let _ = futures::poll!(&mut count);
+        let polled = futures::poll!(&mut count);
+        assert!(
+            !matches!(&polled, std::task::Poll::Ready(Err(error)) if error.kind() == ErrorKind::Panic),
+            "{polled:?}"
+        );
         drop((count, flux));
         eprintln!("ZZ {} {}", entry.name, started.elapsed().as_millis());
     });

@@ -108,6 +108,10 @@ impl<S: Source, U: Send + 'static, V: Send + 'static, H: Handler<S::Item, U, V>>
                     Reading::Blocked => true,
                     Reading::Skipped => {
                         self.as_mut().skip(index);
+                        // An upstream that has never been read may be hot, and then no side input may overtake it.
+                        if index == MAIN && !self.is_demanded {
+                            cx.keeping_stamp(|| self.as_mut().attend(cx));
+                        }
                         continue;
                     }
                     reading => {
