@@ -183,6 +183,14 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                         return halt;
                     }
                 }
+                // An item that follows from an earlier signal has been checked by no source, and may have to wait its turn.
+                None if inners.queue.is_ordered() && cx.stamp().is_some_and(|stamp| !stamp.is_timer() && !cx.admits(&stamp)) => {
+                    let cause = cx.stamp();
+                    let own_cause = inners.in_order(cause);
+                    inners.queue.set_cause(index, own_cause);
+                    inners.read_ahead(index, true, cx);
+                    cx.set_stamp(cause);
+                }
                 None if inners.queue.is_ordered() && !inners.has_started_ahead => {
                     let notes = horizon.take().1;
                     inners.learn(MAIN, notes);

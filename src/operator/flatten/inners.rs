@@ -379,7 +379,7 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         let stamp_of = |cx: PollContext<'_>| {
             cx.stamp().filter(|stamp| !stamp.is_timer()).or_else(|| is_stamped.then(|| Stamp::now(Origin::Read)))
         };
-        cx.set_stamp(self.queue.cause(index).or(kept_cause.stamp()));
+        cx.set_stamp(kept_cause.stamp().or(self.queue.cause(index)));
         let mut has_cause = true;
         let may_read = is_demanded || self.queue.is_input_hot(index);
         let (end, report, notes) = cx.with_waker(waker).gather(|cx| {
