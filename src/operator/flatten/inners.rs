@@ -417,6 +417,9 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         self.queue.set_cause(index, cause);
         *kept_cause = Cause::of(cause.filter(|_| end.is_none()));
         let report = report.filter(|_| end.is_none());
+        // An end keeps its stamp only if its input is known to be hot.
+        self.learn(index, notes);
+        let Slot { child, ahead, .. } = &mut self.slots[index];
         match end {
             Some(Ok(())) if !is_head || !ahead.is_empty() => {
                 child.set(ChildSlot::vacant());
@@ -435,7 +438,6 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         if is_stamped && has_more {
             self.keep_order();
         }
-        self.learn(index, notes);
         if !may_read && notes.has(Note::Hot) {
             self.queue.attend_later(index);
         }
