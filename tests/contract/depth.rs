@@ -28,7 +28,6 @@ fn each_can_be_cloned_subscribed_to_polled_and_dropped_when_it_is_nested_beyond_
         {
             return;
         }
-        let started = cpu_time::ThreadTime::now();
         let flux = folded(entry, if is_thorough() { 100_000 } else { 9000 });
         let mut count = Box::pin(flux.clone().count().into_future());
         let polled = futures::poll!(&mut count);
@@ -37,6 +36,5 @@ fn each_can_be_cloned_subscribed_to_polled_and_dropped_when_it_is_nested_beyond_
             "{polled:?}"
         );
         drop((count, flux));
-        eprintln!("ZZ {} {}", entry.name, started.elapsed().as_millis());
     });
 }

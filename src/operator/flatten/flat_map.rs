@@ -184,7 +184,9 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I>, const ORDERED: bool> S
                     }
                 }
                 // An item that follows from an earlier signal has been checked by no source, and may have to wait its turn.
-                None if inners.queue.is_ordered() && cx.stamp().is_some_and(|stamp| !stamp.is_timer() && !cx.admits(&stamp)) => {
+                None if inners.queue.is_ordered()
+                    && cx.stamp().is_some_and(|stamp| !stamp.is_timer() && !cx.admits(&stamp)) =>
+                {
                     let cause = cx.stamp();
                     let own_cause = inners.in_order(cause);
                     inners.queue.set_cause(index, own_cause);

@@ -227,6 +227,8 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
     fn promote(&mut self, index: usize, stamp: Option<Stamp>) {
         if let Some(stamp) = stamp {
             self.slots[index].ahead.delay_to(stamp);
+            // It may also have older signals that have not been read yet.
+            self.slots[index].cause = Cause::of(Some(stamp).max(self.slots[index].cause.stamp()));
         }
         self.queue.push_first(index, stamp.filter(|stamp| !stamp.is_timer()));
     }
@@ -376,8 +378,12 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
         // Items from two wake-ups need stamps, for another inner may have been woken in between.
         let (before, was_woken) = (ahead.len(), *has_waited);
         let is_stamped = was_woken && (self.queue.is_ordered() || before > 0 && !ORDERED);
+        let earliest = kept_cause.stamp().filter(|_| ORDERED);
         let stamp_of = |cx: PollContext<'_>| {
-            cx.stamp().filter(|stamp| !stamp.is_timer()).or_else(|| is_stamped.then(|| Stamp::now(Origin::Read)))
+            cx.stamp()
+                .filter(|stamp| !stamp.is_timer())
+                .max(earliest)
+                .or_else(|| is_stamped.then(|| Stamp::now(Origin::Read)))
         };
         cx.set_stamp(kept_cause.stamp().or(self.queue.cause(index)));
         let mut has_cause = true;
@@ -465,7 +471,11 @@ impl<I: Source, const ORDERED: bool> Inners<I, ORDERED> {
 
     /// Whether an item may still come out before the failure.
     pub fn has_items(&self) -> bool {
-        let has_item = |slot: &Slot<I>| !slot.ahead.is_empty() || slot.is_delayed && !slot.child.is_vacant();
+        let has_item = |slot: &Slot<I>| {
+            // An inner that a hot item has started may have items that nobody has asked for yet.
+            let is_unread = !slot.cause.is_none() && !slot.has_waited;
+            !slot.ahead.is_empty() || (slot.is_delayed || is_unread) && !slot.child.is_vacant()
+        };
         if !ORDERED {
             return self.slots.iter().any(has_item);
         }
