@@ -50,8 +50,8 @@ impl RetrySignal {
 
 /// A strategy for `retry_when`. Each subscription counts for itself.
 ///
-/// When it gives up, the error is of kind [`RetryExhausted`](ErrorKind::RetryExhausted), with the last failure as its
-/// source.
+/// When it gives up, the error is of kind [`RetryExhausted`](ErrorKind::RetryExhausted), and
+/// [`Error::underlying`] gives the last failure.
 ///
 /// ```
 /// # use monoflux::*;
@@ -255,7 +255,7 @@ impl Retry {
 
     /// Makes the error to give up with.
     #[doc(alias = "onRetryExhaustedThrow")]
-    pub fn on_retry_exhausted<E: Into<BoxError>>(
+    pub fn on_retry_exhausted<E: Into<BoxError> + 'static>(
         self,
         make: impl Fn(&RetrySignal) -> E + Send + Sync + 'static,
     ) -> Self {

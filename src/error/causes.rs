@@ -1,4 +1,7 @@
 //! Errors that add something to other errors.
+//!
+//! Each quotes its cause in its message. Its `source()` is therefore that of the cause, or a reporter that follows the
+//! sources would print the cause twice.
 
 use super::{BoxError, Error};
 use std::error::Error as StdError;
@@ -6,41 +9,33 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
-/// A message of the library's, and the error that led to it.
+/// An error with a remark of the library's.
 #[derive(Debug)]
-pub struct Explained {
-    pub message: String,
+pub struct Annotated {
+    pub remark: Remark,
     pub cause: BoxError,
 }
 
-impl fmt::Display for Explained {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.message, self.cause)
-    }
-}
-
-impl StdError for Explained {
-    fn source(&self) -> Option<&(dyn StdError + 'static)> {
-        Some(&*self.cause)
-    }
-}
-
 #[derive(Debug)]
-pub struct Checkpoint {
-    pub error: Error,
-    pub label: Arc<str>,
-    pub location: &'static Location<'static>,
+pub enum Remark {
+    /// What the cause has led to.
+    Effect(String),
+    Checkpoint(Arc<str>, &'static Location<'static>),
 }
 
-impl fmt::Display for Checkpoint {
+impl fmt::Display for Annotated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n  through checkpoint `{}` at {}", self.error, self.label, self.location)
+        let cause = &self.cause;
+        match &self.remark {
+            Remark::Effect(effect) => write!(f, "{effect}: {cause}"),
+            Remark::Checkpoint(label, location) => write!(f, "{cause}\n  through checkpoint `{label}` at {location}"),
+        }
     }
 }
 
-impl StdError for Checkpoint {
+impl StdError for Annotated {
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
-        Some(&self.error)
+        self.cause.source()
     }
 }
 
@@ -56,6 +51,22 @@ impl fmt::Display for Several {
 
 impl StdError for Several {
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
-        Some(&self.0[0])
+        self.0[0].source()
+    }
+}
+
+/// anyhow's own conversion to a box gives a private type, from which nothing can be downcast.
+#[derive(Debug)]
+pub struct Anyhow(pub anyhow::Error);
+
+impl fmt::Display for Anyhow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0)
+    }
+}
+
+impl StdError for Anyhow {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        self.0.source()
     }
 }

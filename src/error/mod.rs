@@ -1,8 +1,13 @@
 //! The one error type that every pipeline carries.
 
 mod causes;
+mod chain;
+mod kind;
 
-use causes::{Checkpoint, Explained, Several};
+pub use kind::ErrorKind;
+
+use causes::{Annotated, Remark, Several};
+use chain::{Inner, Link};
 use std::any::Any;
 use std::error::Error as StdError;
 use std::panic::Location;
@@ -27,65 +32,22 @@ pub fn ok<T>(value: T) -> Result<T, BoxError> {
     Ok(value)
 }
 
-/// What went wrong, in a form that code can match on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// An error of your own; [`Error::downcast_ref`] gives it back.
-    Other,
-    /// A time limit passed.
-    Timeout,
-    /// A value was needed, and the source completed without one.
-    NoSuchElement,
-    /// One item was expected, and a second came.
-    TooManyElements,
-    /// The source completed before the position that was asked for.
-    IndexOutOfBounds,
-    /// Items came faster than they were taken, and a bounded buffer ran out.
-    Overflow,
-    /// A [`Retry`](crate::Retry) gave up; the last failure is the `source()`.
-    RetryExhausted,
-    /// Several delayed errors; [`Error::errors`] gives them.
-    Multiple,
-    /// A one-shot source was subscribed to for the second time.
-    AlreadyConsumed,
-    /// Boxed pipelines are nested in each other beyond the limit, as by a recursion without an end.
-    TooDeep,
-    /// A closure panicked on another thread.
-    Panic,
-    /// A producer left, or a shared connection was cut, without ending its stream.
-    Abandoned,
-    /// A scheduler was full or shut down.
-    Rejected,
-    /// `block()` was called where it could stall or deadlock an event loop.
-    BlockingRefused,
-    /// A setting, a URL or a request body cannot be used.
-    InvalidInput,
-    /// No connection to the server could be made.
-    Connect,
-    /// The request failed between connecting and the response's headers.
-    Request,
-    /// The server answered with an error status.
-    Status,
-    /// The body's media type is not one that the decoder reads.
-    ContentType,
-    /// The body is malformed, or does not fit the requested type.
-    Decode,
-    /// The body ended early.
-    Truncated,
-    /// A body or an element is larger than its limit, or too many requests are waiting for a connection.
-    Limit,
-}
-
 /// A failure of a pipeline: one pointer wide, and cheap to clone.
 ///
-/// An error of your own keeps its text and its `source()`. Wrapping an `Error` in an `Error` gives back the first.
+/// An error of your own keeps its text and its `source()`. Wrapping an `Error` in an `Error` gives back the first. One
+/// that comes back inside another error, such as anyhow's or one with a `#[source]` field, gives its kind to the whole.
+///
+/// `{}` prints the message, and `{:#}` and `{:?}` the sources too. A cause that the message quotes is not also a source.
 ///
 /// ```
 /// # use monoflux::{Error, ErrorKind};
 /// let error = Error::new("x".parse::<i32>().unwrap_err());
 /// assert_eq!(error.kind(), ErrorKind::Other);
 /// assert!(error.downcast_ref::<std::num::ParseIntError>().is_some());
+///
+/// let late = Error::of_kind(ErrorKind::Timeout, "no answer");
+/// let wrapped = Error::new(anyhow::Error::from(late).context("loading"));
+/// assert_eq!((wrapped.kind(), format!("{wrapped:#}")), (ErrorKind::Timeout, "loading: no answer".into()));
 /// ```
 #[derive(Clone)]
 pub struct Error(Arc<Failure>);
@@ -93,20 +55,45 @@ pub struct Error(Arc<Failure>);
 struct Failure {
     kind: ErrorKind,
     error: BoxError,
+    /// A cause that the sources of `error` do not lead to.
+    hidden: Option<BoxError>,
 }
 
 impl Error {
     /// Wraps any error, or a message.
-    pub fn new(error: impl Into<BoxError>) -> Self {
-        Self::from(error.into())
+    pub fn new(error: impl Into<BoxError> + 'static) -> Self {
+        Self::from(chain::boxed(error))
     }
 
-    pub(crate) fn of_kind(kind: ErrorKind, error: impl Into<BoxError>) -> Self {
-        Self(Arc::new(Failure { kind, error: error.into() }))
+    /// Wraps any error or a message, as one of the given kind. Filters and HTTP statuses go by that.
+    ///
+    /// ```
+    /// # use monoflux::{Error, ErrorKind};
+    /// let error = Error::of_kind(ErrorKind::Timeout, "the database is slow");
+    /// assert_eq!((error.kind(), error.to_string()), (ErrorKind::Timeout, "the database is slow".into()));
+    /// ```
+    pub fn of_kind(kind: ErrorKind, error: impl Into<BoxError> + 'static) -> Self {
+        Self::wrapping(chain::boxed(error), Some(kind))
+    }
+
+    /// Without a `kind`, it gets that of the `Error` inside.
+    fn wrapping(error: BoxError, kind: Option<ErrorKind>) -> Self {
+        let (inner_kind, hidden) = match chain::inner(&*error) {
+            Some(Inner::Visible(inner)) => (inner.kind(), None),
+            Some(Inner::Hidden(inner)) => (inner.kind(), Some(inner.into())),
+            None => (ErrorKind::Other, None),
+        };
+        Self(Arc::new(Failure { kind: kind.unwrap_or(inner_kind), error, hidden }))
+    }
+
+    /// For an `error` whose message says all that `cause` does, so that only `downcast_ref` should find that.
+    #[cfg(any(feature = "client", feature = "axum"))]
+    pub(crate) fn summarizing(kind: ErrorKind, error: impl Into<BoxError>, cause: Option<BoxError>) -> Self {
+        Self(Arc::new(Failure { kind, error: error.into(), hidden: cause }))
     }
 
     pub(crate) fn caused_by(kind: ErrorKind, message: impl Into<String>, cause: impl Into<BoxError>) -> Self {
-        Self::of_kind(kind, Explained { message: message.into(), cause: cause.into() })
+        Self::of_kind(kind, Annotated { remark: Remark::Effect(message.into()), cause: cause.into() })
     }
 
     pub(crate) fn from_panic(payload: Box<dyn Any + Send>) -> Self {
@@ -129,7 +116,7 @@ impl Error {
     }
 
     pub(crate) fn at_checkpoint(self, label: Arc<str>, location: &'static Location<'static>) -> Self {
-        Self::of_kind(self.kind(), Checkpoint { error: self, label, location })
+        Self::of_kind(self.kind(), Annotated { remark: Remark::Checkpoint(label, location), cause: self.into() })
     }
 
     /// Whether both are clones of one error.
@@ -150,28 +137,77 @@ impl Error {
         self.0.kind
     }
 
-    /// The first error of type `E` among the wrapped error and its chain of sources.
+    /// The failure behind an error of kind `RetryExhausted`, which is the last, or `Multiple`, which is the first.
+    /// Any other error gives itself.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let late = Mono::<i32>::error(Error::of_kind(ErrorKind::Timeout, "no answer"));
+    /// let error = late.retry_when(Retry::max(2)).block().unwrap_err();
+    /// assert_eq!((error.kind(), error.underlying().kind()), (ErrorKind::RetryExhausted, ErrorKind::Timeout));
+    /// ```
+    #[doc(alias("root_cause", "unwrap"))]
+    pub fn underlying(&self) -> &Self {
+        let is_summary = |error: &Self| matches!(error.kind(), ErrorKind::RetryExhausted | ErrorKind::Multiple);
+        self.links().filter_map(|link| link.downcast_ref()).find(|error| !is_summary(error)).unwrap_or(self)
+    }
+
+    /// The first error of type `E` among the wrapped error and its causes. Of several errors, the first is searched.
     pub fn downcast_ref<E: StdError + 'static>(&self) -> Option<&E> {
-        let wrapped: &(dyn StdError + 'static) = &*self.0.error;
-        iter::successors(Some(wrapped), |&error| error.source()).find_map(|error| match error.downcast_ref::<Self>() {
-            Some(nested) => nested.0.error.downcast_ref(),
-            None => error.downcast_ref(),
-        })
+        self.links().skip(1).find_map(|link| link.downcast_ref())
+    }
+
+    /// Takes out the wrapped error if it is an `E`, also from behind anyhow, a checkpoint, `RetryExhausted` or `Multiple`.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let failed = Mono::try_from_fn(|| std::fs::read("/no/such/file")).retry_when(Retry::max(1));
+    /// let error: std::io::Error = failed.block().unwrap_err().downcast()?;
+    /// assert_eq!(error.kind(), std::io::ErrorKind::NotFound);
+    /// # ok(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Gives back this error if it holds no `E`, if the `E` is a field of another error, or if a clone of it is alive,
+    /// as in a `cache` or a `Mono::error` that can still be subscribed to.
+    pub fn downcast<E: StdError + Send + Sync + 'static>(self) -> Result<E, Self> {
+        match chain::can_take::<E>(&self) {
+            true => Ok(chain::take(self.into()).expect("it has been found, and nobody else has it")),
+            false => Err(self),
+        }
+    }
+
+    /// This error and all that is behind it, from the outside in.
+    pub(crate) fn links(&self) -> impl Iterator<Item = Link<'_>> {
+        chain::links(self)
+    }
+
+    /// Each of the errors that were gathered into this one, at any depth; otherwise just this one.
+    #[cfg(feature = "client")]
+    pub(crate) fn failures(&self) -> Vec<&Self> {
+        self.downcast_ref::<Several>().map_or(vec![self], |several| several.0.iter().flat_map(Self::failures).collect())
     }
 
     /// Tells of an error that has no subscriber to go to.
     pub(crate) fn report_unhandled(&self) {
         if tracing::event_enabled!(target: "monoflux", tracing::Level::ERROR) {
-            tracing::error!(target: "monoflux", error = %self, "a subscription failed and has no error handler");
+            tracing::error!(target: "monoflux", error = %format_args!("{self:#}"), "a subscription failed and has no error handler");
         } else {
-            eprintln!("monoflux: a subscription failed and has no error handler: {self}");
+            eprintln!("monoflux: a subscription failed and has no error handler: {self:#}");
         }
     }
 }
 
 impl From<BoxError> for Error {
     fn from(error: BoxError) -> Self {
-        error.downcast::<Self>().map_or_else(|other| Self::of_kind(ErrorKind::Other, other), |own| *own)
+        error.downcast::<Self>().map_or_else(|other| Self::wrapping(other, None), |own| *own)
+    }
+}
+
+impl From<anyhow::Error> for Error {
+    fn from(error: anyhow::Error) -> Self {
+        Self::new(error)
     }
 }
 
@@ -183,18 +219,23 @@ impl From<io::Error> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.error.fmt(f)
+        if !f.alternate() {
+            return self.0.error.fmt(f);
+        }
+        write!(f, "{self}")?;
+        iter::successors(self.source(), |&cause| cause.source()).try_for_each(|cause| write!(f, ": {cause}"))
     }
 }
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}: {self}", self.kind())
+        write!(f, "{:?}: {self:#}", self.kind())
     }
 }
 
 impl StdError for Error {
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        chain::note_asked(self);
         self.0.error.source()
     }
 }

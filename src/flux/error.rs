@@ -92,7 +92,10 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// assert_eq!(failing.block_last().unwrap_err().to_string(), "no prices: refused");
     /// ```
     #[doc(alias("onErrorMap", "map_err"))]
-    pub fn on_error_map<E: Into<BoxError>>(self, f: impl FnOnce(Error) -> E + Shareable) -> Flux<T, impl Publisher<T>> {
+    pub fn on_error_map<E: Into<BoxError> + 'static>(
+        self,
+        f: impl FnOnce(Error) -> E + Shareable,
+    ) -> Flux<T, impl Publisher<T>> {
         self.lift(transform::map_error(f))
     }
 

@@ -47,7 +47,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # ok(())
     /// ```
     #[inline]
-    pub fn try_filter<E: Into<BoxError>>(
+    pub fn try_filter<E: Into<BoxError> + 'static>(
         self,
         keep: impl FnMut(&T) -> Result<bool, E> + Shareable,
     ) -> Flux<T, impl Publisher<T>> {

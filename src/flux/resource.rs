@@ -32,7 +32,7 @@ impl<T: Send + 'static> Flux<T> {
     /// let sizes = Flux::try_using(|| std::fs::File::open("/no/such/file"), |_| Flux::just(0), drop);
     /// assert!(sizes.block_last().is_err());
     /// ```
-    pub fn try_using<R: Send + 'static, E: Into<BoxError>, Q: IntoFlux<Item = T>>(
+    pub fn try_using<R: Send + 'static, E: Into<BoxError> + 'static, Q: IntoFlux<Item = T>>(
         acquire: impl Fn() -> Result<R, E> + Send + Sync + 'static,
         consume: impl FnOnce(&R) -> Q + Shareable,
         release: impl FnOnce(R) + Shareable,

@@ -42,7 +42,7 @@ impl<T: Send + 'static> Flux<T> {
     /// assert_eq!(Flux::<i32>::error("boom").block_last().unwrap_err().to_string(), "boom");
     /// ```
     #[doc(alias("throw"))]
-    pub fn error(error: impl Into<BoxError>) -> Self {
+    pub fn error(error: impl Into<BoxError> + 'static) -> Self {
         Self::new(Boxed::failed(Error::new(error)))
     }
 
@@ -172,7 +172,9 @@ impl<T: Send + 'static> Flux<T> {
     /// # use monoflux::*;
     /// assert_eq!(Flux::<i32>::error_with(|| "boom").block_last().unwrap_err().to_string(), "boom");
     /// ```
-    pub fn error_with<E: Into<BoxError>>(make: impl Fn() -> E + Send + Sync + 'static) -> Flux<T, impl Publisher<T>> {
+    pub fn error_with<E: Into<BoxError> + 'static>(
+        make: impl Fn() -> E + Send + Sync + 'static,
+    ) -> Flux<T, impl Publisher<T>> {
         Self::defer(move || Self::error(make()))
     }
 

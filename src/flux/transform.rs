@@ -46,7 +46,10 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// assert!(numbers.block_last().unwrap_err().downcast_ref::<std::num::ParseIntError>().is_some());
     /// ```
     #[inline]
-    pub fn try_map<U: Send + 'static, E: Into<BoxError> /* after a `?`, end with `monoflux::ok(value)` */>(
+    pub fn try_map<
+        U: Send + 'static,
+        E: Into<BoxError> + 'static, /* after a `?`, end with `monoflux::ok(value)` */
+    >(
         self,
         f: impl FnMut(T) -> Result<U, E> + Shareable,
     ) -> Flux<U, impl Publisher<U>> {

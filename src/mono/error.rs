@@ -70,7 +70,10 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// assert_eq!(failing.block().unwrap_err().to_string(), "no price: refused");
     /// ```
     #[doc(alias("onErrorMap", "map_err"))]
-    pub fn on_error_map<E: Into<BoxError>>(self, f: impl FnOnce(Error) -> E + Shareable) -> Mono<T, impl Publisher<T>> {
+    pub fn on_error_map<E: Into<BoxError> + 'static>(
+        self,
+        f: impl FnOnce(Error) -> E + Shareable,
+    ) -> Mono<T, impl Publisher<T>> {
         self.raw().on_error_map(f).assume_mono()
     }
 

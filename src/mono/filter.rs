@@ -23,7 +23,7 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// # use monoflux::*;
     /// assert!(Mono::just("x").try_filter(|text| text.parse::<bool>()).block_optional().is_err());
     /// ```
-    pub fn try_filter<E: Into<BoxError>>(
+    pub fn try_filter<E: Into<BoxError> + 'static>(
         self,
         keep: impl FnOnce(&T) -> Result<bool, E> + Shareable,
     ) -> Mono<T, impl Publisher<T>> {

@@ -27,7 +27,7 @@ impl<T: Send + 'static> Mono<T> {
     /// # use monoflux::*;
     /// assert!(Mono::try_using(|| std::fs::File::open("/no/such/file"), |_| Mono::just(0), drop).block().is_err());
     /// ```
-    pub fn try_using<R: Send + 'static, E: Into<BoxError>, Q: Publisher<T>>(
+    pub fn try_using<R: Send + 'static, E: Into<BoxError> + 'static, Q: Publisher<T>>(
         acquire: impl Fn() -> Result<R, E> + Send + Sync + 'static,
         consume: impl FnOnce(&R) -> Mono<T, Q> + Shareable,
         release: impl FnOnce(R) + Shareable,

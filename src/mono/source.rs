@@ -41,7 +41,7 @@ impl<T: Send + 'static> Mono<T> {
     /// # use monoflux::*;
     /// assert_eq!(Mono::<i32>::error("boom").block().unwrap_err().to_string(), "boom");
     /// ```
-    pub fn error(error: impl Into<BoxError>) -> Self {
+    pub fn error(error: impl Into<BoxError> + 'static) -> Self {
         Flux::error(error).assume_mono()
     }
 
@@ -170,7 +170,9 @@ impl<T: Send + 'static> Mono<T> {
     /// # use monoflux::*;
     /// assert_eq!(Mono::<i32>::error_with(|| "boom").block().unwrap_err().to_string(), "boom");
     /// ```
-    pub fn error_with<E: Into<BoxError>>(make: impl Fn() -> E + Send + Sync + 'static) -> Mono<T, impl Publisher<T>> {
+    pub fn error_with<E: Into<BoxError> + 'static>(
+        make: impl Fn() -> E + Send + Sync + 'static,
+    ) -> Mono<T, impl Publisher<T>> {
         Flux::error_with(make).assume_mono()
     }
 

@@ -55,7 +55,10 @@ impl<T: Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// assert!(Mono::just("x").try_map(str::parse::<i32>).block().is_err());
     /// ```
     #[inline]
-    pub fn try_map<U: Send + 'static, E: Into<BoxError> /* after a `?`, end with `monoflux::ok(value)` */>(
+    pub fn try_map<
+        U: Send + 'static,
+        E: Into<BoxError> + 'static, /* after a `?`, end with `monoflux::ok(value)` */
+    >(
         self,
         f: impl FnOnce(T) -> Result<U, E> + Shareable,
     ) -> Mono<U, impl Publisher<U>> {

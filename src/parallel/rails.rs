@@ -75,7 +75,7 @@ impl<T: Send + 'static> ParallelFlux<T> {
     /// # use monoflux::*;
     /// assert!(Flux::just("x").parallel().try_map(str::parse::<i32>).then().block().is_err());
     /// ```
-    pub fn try_map<U: Send + 'static, E: Into<BoxError>>(
+    pub fn try_map<U: Send + 'static, E: Into<BoxError> + 'static>(
         self,
         f: impl FnMut(T) -> Result<U, E> + Shareable,
     ) -> ParallelFlux<U> {

@@ -143,7 +143,7 @@ impl<T: Send + 'static> FluxSink<T> {
     }
 
     /// Fails after the items so far.
-    pub fn error(&self, error: impl Into<BoxError>) {
+    pub fn error(&self, error: impl Into<BoxError> + 'static) {
         self.producer.fail(error);
     }
 
@@ -208,7 +208,7 @@ impl<T: Send + 'static> MonoSink<T> {
     }
 
     /// Fails.
-    pub fn error(&self, error: impl Into<BoxError>) {
+    pub fn error(&self, error: impl Into<BoxError> + 'static) {
         self.0.error(error);
     }
 

@@ -74,7 +74,7 @@ impl<T: Send + 'static> Many<T> {
     }
 
     /// Fails after the items so far, unless it has ended or been cancelled.
-    pub fn try_emit_error(&self, error: impl Into<BoxError>) -> Result<(), EmitError> {
+    pub fn try_emit_error(&self, error: impl Into<BoxError> + 'static) -> Result<(), EmitError> {
         self.producer.try_end(Err(Error::new(error)))
     }
 
@@ -84,7 +84,7 @@ impl<T: Send + 'static> Many<T> {
     }
 
     /// Like [`try_emit_error`](Self::try_emit_error); an error that comes after the end is reported as unhandled.
-    pub fn emit_error(&self, error: impl Into<BoxError>) {
+    pub fn emit_error(&self, error: impl Into<BoxError> + 'static) {
         self.producer.fail(error);
     }
 

@@ -44,7 +44,7 @@ impl<T: Clone + Send + 'static> One<T> {
     }
 
     /// Fails, unless there is a result already.
-    pub fn try_emit_error(&self, error: impl Into<BoxError>) -> Result<(), EmitError> {
+    pub fn try_emit_error(&self, error: impl Into<BoxError> + 'static) -> Result<(), EmitError> {
         self.0.try_end(Err(Error::new(error)))
     }
 
@@ -59,7 +59,7 @@ impl<T: Clone + Send + 'static> One<T> {
     }
 
     /// Like [`try_emit_error`](Self::try_emit_error); an error that comes too late is reported as unhandled.
-    pub fn emit_error(&self, error: impl Into<BoxError>) {
+    pub fn emit_error(&self, error: impl Into<BoxError> + 'static) {
         self.0.fail(error);
     }
 
@@ -101,7 +101,7 @@ impl Empty {
     }
 
     /// Fails, unless there is a result already.
-    pub fn try_emit_error(&self, error: impl Into<BoxError>) -> Result<(), EmitError> {
+    pub fn try_emit_error(&self, error: impl Into<BoxError> + 'static) -> Result<(), EmitError> {
         self.0.try_emit_error(error)
     }
 
@@ -111,7 +111,7 @@ impl Empty {
     }
 
     /// Like [`try_emit_error`](Self::try_emit_error); an error that comes too late is reported as unhandled.
-    pub fn emit_error(&self, error: impl Into<BoxError>) {
+    pub fn emit_error(&self, error: impl Into<BoxError> + 'static) {
         self.0.emit_error(error);
     }
 

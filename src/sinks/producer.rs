@@ -40,7 +40,7 @@ impl<T> Producer<T> {
     }
 
     /// An error that comes after the end has nowhere to go, and is reported.
-    pub fn fail(&self, error: impl Into<BoxError>) {
+    pub fn fail(&self, error: impl Into<BoxError> + 'static) {
         let error = Error::new(error);
         if self.hub().try_end(Err(error.clone())) == Err(Reason::Terminated) {
             error.report_unhandled();

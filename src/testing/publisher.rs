@@ -99,7 +99,7 @@ impl<T: Clone + Send + 'static> TestPublisher<T> {
     }
 
     /// Fails. Later signals reach nobody.
-    pub fn error(&self, error: impl Into<BoxError>) -> &Self {
+    pub fn error(&self, error: impl Into<BoxError> + 'static) -> &Self {
         self.send(Signal::Error(Error::new(error)))
     }
 

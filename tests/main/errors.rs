@@ -125,7 +125,7 @@ fn retrying_a_one_shot_source_names_defer_and_keeps_the_first_failure() {
     let error = guarded(|| once.retry(usize::MAX).block()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::AlreadyConsumed);
     assert!(error.to_string().contains("`defer`") && error.to_string().contains("refused"), "{error}");
-    assert!(error.source().is_some() && error.downcast_ref::<std::io::Error>().is_some());
+    assert!(error.downcast_ref::<std::io::Error>().is_some());
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn gaps(source: Flux<()>, retry: Retry) -> (Vec<u64>, monoflux::Error) {
 fn backoff_doubles_up_to_its_cap_and_keeps_the_last_cause() {
     let (gaps, error) = gaps(Flux::error("down"), Retry::backoff(200, ms(10)).max_backoff(ms(1000)).jitter(0.0));
     assert_eq!(gaps, [vec![10, 20, 40, 80, 160, 320, 640], vec![1000; 193]].concat());
-    assert_eq!((error.kind(), error.source().unwrap().to_string()), (ErrorKind::RetryExhausted, "down".into()));
+    assert_eq!((error.kind(), error.underlying().to_string()), (ErrorKind::RetryExhausted, "down".into()));
 }
 
 #[test]

@@ -27,7 +27,7 @@ struct Forward<S, K> {
     failure: Option<Error>,
 }
 
-impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError>>> Forward<S, K> {
+impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError> + 'static>> Forward<S, K> {
     /// Gives `None` once it has finished before.
     fn pump(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<Option<()>>> {
         let mut this = self.project();

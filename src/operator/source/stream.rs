@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-pub fn stream_source<T: Send + 'static, E: Into<BoxError>>(
+pub fn stream_source<T: Send + 'static, E: Into<BoxError> + 'static>(
     stream: impl Stream<Item = Result<T, E>> + Send + 'static,
 ) -> impl Source<Item = T> {
     Hold::new(StreamSource { stream, has_waited: false }, ReadsAhead::ToFindTheEnd)
@@ -36,7 +36,9 @@ struct StreamSource<S> {
     has_waited: bool,
 }
 
-impl<T: Send + 'static, E: Into<BoxError>, S: Stream<Item = Result<T, E>> + Send + 'static> Source for StreamSource<S> {
+impl<T: Send + 'static, E: Into<BoxError> + 'static, S: Stream<Item = Result<T, E>> + Send + 'static> Source
+    for StreamSource<S>
+{
     type Item = T;
 
     #[inline]

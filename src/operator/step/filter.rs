@@ -24,7 +24,7 @@ pub fn take<T: Send + 'static>(mut left: usize) -> impl Operator<T, Out = T> {
 }
 
 #[inline]
-pub fn try_filter<T: Send + 'static, E: Into<BoxError>>(
+pub fn try_filter<T: Send + 'static, E: Into<BoxError> + 'static>(
     mut keep: impl FnMut(&T) -> Result<bool, E> + Shareable,
 ) -> impl Operator<T, Out = T> {
     stage(move |_| move |item| Ok(keep(&item).map_err(Error::new)?.then_some(item)))

@@ -13,7 +13,7 @@ pub fn map<T: Send + 'static, U: Send + 'static>(mut f: impl FnMut(T) -> U + Sha
 }
 
 #[inline]
-pub fn try_map<T: Send + 'static, U: Send + 'static, E: Into<BoxError>>(
+pub fn try_map<T: Send + 'static, U: Send + 'static, E: Into<BoxError> + 'static>(
     mut f: impl FnMut(T) -> Result<U, E> + Shareable,
 ) -> impl Operator<T, Out = U> {
     stage(move |_| move |item| f(item).map(Some).map_err(Error::new))
@@ -55,7 +55,7 @@ impl<U> SynchronousSink<U> {
     }
 
     /// Fails the stream, after this step's item.
-    pub fn error(&mut self, error: impl Into<BoxError>) {
+    pub fn error(&mut self, error: impl Into<BoxError> + 'static) {
         self.end.get_or_insert(Err(Error::new(error)));
     }
 
@@ -159,7 +159,7 @@ pub fn results<T: Send + 'static>() -> impl Operator<T, Out = Result<T, Error>> 
     })
 }
 
-pub fn map_error<T: Send + 'static, E: Into<BoxError>>(
+pub fn map_error<T: Send + 'static, E: Into<BoxError> + 'static>(
     f: impl FnOnce(Error) -> E + Shareable,
 ) -> impl Operator<T, Out = T> {
     let mut f = once(f);

@@ -12,7 +12,8 @@ use std::{fmt, io, iter};
 #[derive(Debug)]
 pub struct RequestError {
     request: Target,
-    problem: Problem,
+    what: String,
+    is_transient: bool,
 }
 
 /// A response whose body broke off, inside an [`Error`] of kind `Truncated`, `Timeout` or `Decode`.
@@ -20,7 +21,7 @@ pub struct RequestError {
 pub struct BodyError {
     request: Target,
     status: StatusCode,
-    problem: Problem,
+    what: String,
 }
 
 /// What happened to a request, as the end of a sentence about it.
@@ -43,15 +44,15 @@ impl Problem {
     }
 
     pub fn of_request(self, request: &Target) -> Error {
-        Error::of_kind(self.kind, RequestError { request: request.clone(), problem: self })
+        let Self { kind, what, cause } = self;
+        // Without a cause it is a limit of our own. `InvalidData` is how TLS refuses a certificate.
+        let is_from_network = cause.as_deref().is_some_and(|cause| !has_io_cause(cause, &[io::ErrorKind::InvalidData]));
+        let is_transient = kind == ErrorKind::Timeout || is_from_network && kind != ErrorKind::InvalidInput;
+        Error::summarizing(kind, RequestError { request: request.clone(), what, is_transient }, cause)
     }
 
     pub fn of_body(self, request: &Target, status: StatusCode) -> Error {
-        Error::of_kind(self.kind, BodyError { request: request.clone(), status, problem: self })
-    }
-
-    fn source(&self) -> Option<&(dyn StdError + 'static)> {
-        Some(self.cause.as_deref()?)
+        Error::summarizing(self.kind, BodyError { request: request.clone(), status, what: self.what }, self.cause)
     }
 }
 
@@ -81,6 +82,11 @@ impl RequestError {
     pub fn url(&self) -> String {
         uri::redacted(&self.request.url)
     }
+
+    /// Whether the same request may well succeed later.
+    pub(super) fn is_transient(&self) -> bool {
+        self.is_transient
+    }
 }
 
 impl BodyError {
@@ -92,24 +98,16 @@ impl BodyError {
 
 impl fmt::Display for RequestError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.request, self.problem.what)
+        write!(f, "{} {}", self.request, self.what)
     }
 }
 
 impl fmt::Display for BodyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} answered {}, but its body {}", self.request, self.status.as_u16(), self.problem.what)
+        write!(f, "{} answered {}, but its body {}", self.request, self.status.as_u16(), self.what)
     }
 }
 
-impl StdError for RequestError {
-    fn source(&self) -> Option<&(dyn StdError + 'static)> {
-        self.problem.source()
-    }
-}
+impl StdError for RequestError {}
 
-impl StdError for BodyError {
-    fn source(&self) -> Option<&(dyn StdError + 'static)> {
-        self.problem.source()
-    }
-}
+impl StdError for BodyError {}

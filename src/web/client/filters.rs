@@ -2,7 +2,7 @@
 
 use super::headers::basic_credentials;
 use super::{ClientRequest, ClientResponse, ExchangeFunction};
-use crate::error::BoxError;
+use crate::error::{BoxError, Error};
 use crate::plumbing::{Mono, Shareable};
 use http::StatusCode;
 use http::header::AUTHORIZATION;
@@ -23,14 +23,14 @@ pub fn basic_auth(
 }
 
 /// Fails with `error` when the status `matches`, also under `exchange_to_mono` and `exchange_to_flux`.
-pub fn status_error<E: Into<BoxError>>(
+pub fn status_error<E: Into<BoxError> + 'static>(
     matches: impl Fn(StatusCode) -> bool + Shareable,
     error: impl Fn(ClientResponse) -> E + Shareable,
 ) -> impl Fn(ClientRequest, ExchangeFunction) -> Mono<ClientResponse> + Shareable {
     move |request, next| {
         let (matches, error) = (matches.clone(), error.clone());
         let check = move |response: ClientResponse| match matches(response.status()) {
-            true => Err(error(response).into()),
+            true => Err(Error::new(error(response))),
             false => Ok(response),
         };
         next.exchange(request).try_map(check).boxed()

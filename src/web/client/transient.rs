@@ -1,12 +1,9 @@
 //! Which failures are worth another try.
 
-use super::error::has_io_cause;
 use super::{RequestError, ResponseError};
 use crate::Retry;
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 use http::Method;
-use std::error::Error as _;
-use std::io;
 use std::time::Duration;
 
 impl Retry {
@@ -15,6 +12,7 @@ impl Retry {
     /// It retries only an idempotent request (not POST or PATCH), and only if that could not connect, timed out, got no
     /// response, or got 408, 429, 500, 502, 503 or 504. It waits as long as `Retry-After` says, and gives up if that is
     /// more than [`max_backoff`](Self::max_backoff). A body that breaks off is not retried, so no item comes twice.
+    /// The failure may be inside another error, such as anyhow's. Several errors are retried only if each would be.
     ///
     /// Put it right on the call: `retry_when` repeats everything above it, including other requests. To limit each
     /// attempt, use the request's own [`timeout`](super::RequestSpec::timeout): the error of the operator of that name
@@ -27,10 +25,11 @@ impl Retry {
     /// # monoflux::ok(())
     /// ```
     pub fn transient_http(retries: usize) -> Self {
+        let may_repeat = |error: &Error| transiently_failed(error).is_some_and(Method::is_idempotent);
         Self::backoff(retries, Duration::from_millis(100))
             .max_backoff(Duration::from_secs(60))
-            .filter(|error| transiently_failed(error).is_some_and(Method::is_idempotent))
-            .wait_at_least(retry_after)
+            .filter(move |error| error.failures().into_iter().all(may_repeat))
+            .wait_at_least(|error| error.failures().into_iter().filter_map(retry_after).max())
     }
 }
 
@@ -39,10 +38,7 @@ pub fn transiently_failed(error: &Error) -> Option<&Method> {
     if let Some(response) = error.downcast_ref::<ResponseError>() {
         return response.method().filter(|_| matches!(response.status().as_u16(), 408 | 429 | 500 | 502..=504));
     }
-    let request = error.downcast_ref::<RequestError>().filter(|_| error.kind() != ErrorKind::InvalidInput)?;
-    // Without a cause it is a limit of our own. `InvalidData` is how TLS refuses a certificate.
-    let is_from_network = request.source().is_some_and(|cause| !has_io_cause(cause, &[io::ErrorKind::InvalidData]));
-    (is_from_network || error.kind() == ErrorKind::Timeout).then(|| request.method())
+    error.downcast_ref::<RequestError>().filter(|request| request.is_transient()).map(RequestError::method)
 }
 
 pub fn retry_after(error: &Error) -> Option<Duration> {

@@ -9,7 +9,8 @@ use std::fmt;
 pub struct DecodeError {
     problem: String,
     position: Position,
-    cause: Option<serde_json::Error>,
+    /// What the JSON parser has to add.
+    detail: Option<String>,
 }
 
 /// A place in a body. The default is the body as a whole.
@@ -34,7 +35,7 @@ impl DecodeError {
 impl Position {
     #[cold]
     pub fn error(self, kind: ErrorKind, problem: impl Into<String>) -> Error {
-        Error::of_kind(kind, DecodeError { problem: problem.into(), position: self, cause: None })
+        Error::of_kind(kind, DecodeError { problem: problem.into(), position: self, detail: None })
     }
 
     /// `at_end` says that the body has no more to offer, so that an unfinished value was cut.
@@ -44,7 +45,9 @@ impl Position {
             true => (ErrorKind::Truncated, "the input ends inside a JSON value"),
             false => (ErrorKind::Decode, "cannot decode the JSON"),
         };
-        Error::of_kind(kind, DecodeError { problem: problem.into(), position: self, cause: Some(redacted(cause)) })
+        let cause = redacted(cause);
+        let error = DecodeError { problem: problem.into(), position: self, detail: Some(cause.to_string()) };
+        Error::summarizing(kind, error, Some(cause.into()))
     }
 }
 
@@ -62,15 +65,11 @@ impl fmt::Display for Position {
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.problem, self.position)?;
-        self.cause.iter().try_for_each(|cause| write!(f, ": {cause}"))
+        self.detail.iter().try_for_each(|detail| write!(f, ": {detail}"))
     }
 }
 
-impl std::error::Error for DecodeError {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(self.cause.as_ref()?)
-    }
-}
+impl std::error::Error for DecodeError {}
 
 #[cold]
 pub fn too_large(what: &str, limit: usize, setting: &str) -> Error {

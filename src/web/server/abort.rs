@@ -37,7 +37,7 @@ pub fn failing_last(chunks: impl Stream<Item = Result<Bytes>> + Send) -> impl St
         let (unwritten, sent) = (unwritten.clone(), sent);
         async move {
             if let Err(error) = &chunk {
-                tracing::error!(target: "monoflux", %error, "a response failed after it had begun, and is aborted");
+                tracing::error!(target: "monoflux", error = %format_args!("{error:#}"), "a response failed after it had begun, and is aborted");
                 flushed(&unwritten, sent).await;
             }
             chunk.map(|bytes| Bytes::from_owner(Tracked { bytes, _unwritten: unwritten.subscribe() }))

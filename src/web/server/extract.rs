@@ -92,5 +92,5 @@ fn clients_fault(error: Error) -> Error {
         ErrorKind::ContentType => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         _ => return error,
     };
-    Error::of_kind(error.kind(), ResponseStatusError::new(status, error.to_string()).with_cause(error))
+    Error::summarizing(error.kind(), ResponseStatusError::new(status, error.to_string()), Some(error.into()))
 }

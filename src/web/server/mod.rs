@@ -2,6 +2,7 @@
 
 mod abort;
 mod connection;
+mod error_handlers;
 mod extract;
 mod http2;
 mod http_server;
@@ -14,6 +15,7 @@ mod stall;
 mod status;
 mod streaming;
 
+pub use error_handlers::{ErrorHandlers, ErrorHandling};
 pub use extract::MaxInMemorySize;
 pub use http_server::{HttpServer, RunningServer};
 pub use respond::IntoEvent;
