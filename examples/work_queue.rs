@@ -51,9 +51,11 @@ impl Queue {
 
     /// Ends when the broker has stored every job.
     async fn submit(&self, count: u64) -> Result<(), BoxError> {
-        let (broker, subject) = (self.broker.clone(), self.subject.clone());
-        let store = async move |job: u64| ok(broker.publish(subject, job.to_string().into()).await?.await?);
-        Ok(Flux::range(0, count).try_map_async_unordered(64, store).then().await?)
+        let jobs = Flux::range(0, count).zip_with_clone((self.broker.clone(), self.subject.clone()));
+        let stored = jobs.try_map_async_unordered(64, async |(job, (broker, subject))| {
+            ok(broker.publish(subject, job.to_string().into()).await?.await?)
+        });
+        Ok(stored.then().await?)
     }
 
     /// Runs for as long as the queue can be read.
@@ -63,11 +65,11 @@ impl Queue {
         // A busy Flux stops polling, so a small batch leaves the rest of the queue to other workers.
         let messages = workers.stream().max_messages_per_batch(AT_ONCE).messages().await?;
 
-        let handle = async move |message: Message| {
+        let messages: Flux<Message> = Flux::try_from_stream(messages).boxed();
+        let outcomes = messages.zip_with_clone(process).map_async_unordered(AT_ONCE, async |(message, process)| {
             process(str::from_utf8(&message.payload)?.parse()?).then().await?;
             message.double_ack().await
-        };
-        let outcomes = Flux::try_from_stream(messages).map_async_unordered(AT_ONCE, handle);
+        });
         Ok(outcomes.filter_map(Result::err).for_each(|error| eprintln!("a job will be tried again: {error}")).await?)
     }
 }

@@ -12,7 +12,7 @@
 //!
 //! A [`Flux`] is a recipe for any number of items, and a [`Mono`] for at most one; either may fail with an [`Error`].
 //! Nothing runs until it is awaited, blocked on or subscribed to. A [`Scheduler`] says where it runs, [`Retry`] when to
-//! try again, and [`Sinks`] push items in from outside.
+//! try again, and [`Sinks`] push items in from outside. [`flux!`] and [`mono!`] make one of async code.
 //!
 //! Start with the [`manual`]. The search also finds each operator by its name in Reactor, Rx or futures.
 
@@ -22,6 +22,7 @@
 mod channel;
 mod error;
 mod flux;
+mod generator;
 mod jobs;
 #[cfg(doc)]
 pub mod manual;
@@ -37,14 +38,20 @@ pub mod sinks;
 mod sync;
 #[cfg(feature = "testing")]
 pub mod testing;
+mod transaction;
 #[cfg(any(feature = "client", feature = "axum"))]
 mod web;
 
+#[doc(no_inline)]
+pub use bytes::Bytes;
 pub use error::{BoxError, Error, ErrorKind, Result, ok};
 pub use flux::{ConnectableFlux, GroupedFlux, Zip};
+#[doc(hidden)]
+pub use generator::private as __private;
 pub use mono::{AnyMono, ZipMonos};
 pub use operator::batch::Group;
-pub use operator::end::{Disposable, Subscriber, Subscription};
+pub use operator::end::{Disposable, Subscriber, Subscription, Terminal};
+pub use operator::generator::Upstream;
 pub use operator::hot::OverflowStrategy;
 pub use operator::resource::Outcome;
 pub use operator::source::Integer;
@@ -55,5 +62,6 @@ pub use plumbing::{Boxed, Context, Flux, IntoFlux, Mono, Publisher, Shareable, S
 pub use retry::{Retry, RetrySignal};
 pub use runtime::{EventLoopBuilder, PoolBuilder, RejectionPolicy, Scheduler, SchedulerMetrics, Stall};
 pub use sinks::Sinks;
+pub use transaction::Transactional;
 #[cfg(any(feature = "client", feature = "axum"))]
 pub use web::*;

@@ -4,6 +4,7 @@
 macro_rules! page {
     ($name:ident, $file:literal) => {
         /// [laws]: crate::manual::laws
+        /// [with async Rust]: crate::manual::with_async
         /// [threads]: crate::manual::threads
         /// [hot streams]: crate::manual::hot_streams
         /// [default limits]: crate::manual::reliability#default-limits
@@ -13,6 +14,7 @@ macro_rules! page {
 }
 
 page!(operators, "operators.md");
+page!(with_async, "async.md");
 page!(from_reactor, "from-reactor.md");
 page!(laws, "laws.md");
 page!(mistakes, "mistakes.md");

@@ -3,7 +3,7 @@
 use crate::*;
 use futures::future::{pending, ready};
 use futures::stream::{self, StreamExt, TryStreamExt, once};
-use monoflux::{Mono, OverflowStrategy, ParallelFlux, Retry, Scheduler, Signal, ok};
+use monoflux::{Mono, OverflowStrategy, ParallelFlux, Retry, Scheduler, Signal, flux, mono, ok, operator};
 use std::collections::HashSet;
 use std::convert::{Infallible, identity};
 use std::time::Duration;
@@ -57,6 +57,10 @@ fn streamed_halves<X: Item>(count: u64) -> [impl Stream<Item = X> + Send + Unpin
     [streamed(count / 2), streamed(count - count / 2)]
 }
 
+fn line_feeds(count: u64) -> impl tokio::io::AsyncRead {
+    tokio::io::AsyncReadExt::take(tokio::io::repeat(b'\n'), count)
+}
+
 /// The receiver of a channel that was filled and closed.
 macro_rules! filled {
     ($channel:expr, $send:ident, $count:ident) => {{
@@ -89,6 +93,10 @@ cases! { flux, up = many::<X>(n), s = streamed::<X>(n), n;
     from_iter = Flux::from_iter((0..n).map(X::new)) => s;
     from_iter_with = Flux::from_iter_with(move || (0..n).map(X::new)) => s;
     once_iter = Flux::once_iter((0..n).map(X::new)) => s;
+    flux = flux! { for i in 0..n { yield X::new(i) } } => async_stream::stream! { for i in 0..n { yield X::new(i) } };
+    from_reader = Flux::from_reader(line_feeds(n)).map(|chunk| chunk.len());
+    from_lines = Flux::from_lines(line_feeds(n), 80);
+    from_lines_or_errors = Flux::from_lines_or_errors(line_feeds(n), 80);
     from_stream = Flux::from_stream(streamed::<X>(n)) => s;
     try_from_stream = Flux::try_from_stream(streamed::<X>(n).map(fine)) => s.map(fine);
     generate = Flux::generate(|sink| sink.next(X::new(1))).take(n as usize) => stream::repeat_with(|| X::new(1)).take(n as usize);
@@ -178,6 +186,9 @@ cases! { flux, up = many::<X>(n), s = streamed::<X>(n), n;
     concat_all_delay_error = up.map(Mono::just).concat_all_delay_error();
     merge_all = up.map(Mono::just).merge_all() => s.map(single).flatten_unordered(256);
     merge_all_sequential = up.map(Mono::just).merge_all_sequential();
+    zip_with_clone(0_u64).map(|(item, _)| item) => s.zip(stream::repeat(0_u64)).map(|(item, _)| item);
+    transform_async(operator!(|items| { while let Some(item) = items.try_next().await? { yield item } }))
+        => async_stream::stream! { for await item in s { yield item } };
     map_async(ready) => s.then(ready);
     map_async_ordered(256, ready) => s.map(ready).buffered(256);
     map_async_unordered(256, ready) => s.map(ready).buffer_unordered(256);
@@ -223,6 +234,11 @@ cases! { flux, up = many::<X>(n), s = streamed::<X>(n), n;
     collect_with(Vec::new, Vec::push); collect_map(hundreds); collect_multimap(hundreds);
     collect_sorted_list(); collect_sorted_list_by(Ord::cmp);
     for_each(|item| drop(std::hint::black_box(item))) => once(s.map(std::hint::black_box).for_each(|_| ready(())));
+    for_each_local = mono! { Ok(up.for_each_local(|item| drop(std::hint::black_box(item))).await?) };
+    try_for_each = mono! { Ok(up.try_for_each(|item| fine(std::hint::black_box(item)).map(drop)).await?) };
+    for_each_async = mono! { Ok(up.for_each_async(async |item| drop(std::hint::black_box(item))).await?) };
+    try_for_each_async = mono! { Ok(up.try_for_each_async(async |item| fine(std::hint::black_box(item)).map(drop)).await?) };
+    fold_local = mono! { Ok(up.fold_local(X::new(0), Ord::max).await?) };
     forward(futures::sink::drain()) => once(s.map(fine).forward(futures::sink::drain()));
 
     on_error_map(identity) => s.map(fine).map_err(identity);

@@ -4,7 +4,7 @@ use crate::flux::{NEVER, fine, never, no, yes};
 use crate::*;
 use futures::future::{self, FutureExt, TryFutureExt, ready};
 use futures::stream::once;
-use monoflux::{Mono, Retry, Scheduler, Signal, ok};
+use monoflux::{Mono, Retry, Scheduler, Signal, mono, ok};
 use std::convert::identity;
 use std::time::Duration;
 
@@ -26,6 +26,7 @@ cases! { mono, up = Mono::just(X::new(n)), f = ready(X::new(n)), n;
     from_fn = Mono::from_fn(move || X::new(n)) => once(future::lazy(move |_| X::new(n)));
     try_from_fn = Mono::try_from_fn(move || fine(X::new(n)));
     from_action = Mono::from_action(|| ());
+    mono = mono! { Ok(X::new(n)) } => once(f);
     from_future = Mono::from_future(ready(X::new(n))) => once(f);
     try_from_future = Mono::try_from_future(ready(fine(X::new(n))));
     from_future_fn = Mono::from_future_fn(move || ready(X::new(n)));

@@ -1,12 +1,68 @@
 use crate::error::BoxError;
 use crate::operator::flatten::{ConcatMap, FlatMap, Futures, infallible};
+use crate::operator::generator::{self, Upstream};
 use crate::operator::positive;
+use crate::operator::step::transform;
 use crate::plumbing::{Flux, Publisher, Shareable};
+use futures_util::Stream;
 
 /// # Async closures
 ///
-/// The closure is cloned for each item, so `move |id| async move { service.load(id).await }` compiles.
+/// The closure keeps its state from item to item, as that of `map` does. Its futures cannot borrow from it:
+/// [`zip_with_clone`](Self::zip_with_clone) gives each a client of its own, and the body of
+/// [`transform_async`](Self::transform_async) can change state across an `.await`.
 impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
+    /// Pairs each item with a clone of `value`, which a future can then own.
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let client = std::sync::Arc::new("user");
+    /// let names = Flux::range(1, 2).zip_with_clone(client).map_async(async |(id, client)| format!("{client} {id}"));
+    /// assert_eq!(names.collect_list().block()?, ["user 1", "user 2"]);
+    /// # ok(())
+    /// ```
+    #[inline]
+    pub fn zip_with_clone<C: Shareable>(self, value: C) -> Flux<(T, C), impl Publisher<(T, C)>> {
+        self.lift(transform::zip_with_clone(value))
+    }
+
+    /// Replaces the items with those of async code that reads them in a loop. [`operator!`](crate::operator!) writes
+    /// `body` with `yield`; any closure that makes a stream of results will do.
+    ///
+    /// Each subscription runs a clone of `body`, with its [`Context`](crate::Context) and on the thread where `map`
+    /// would run. An item is read when the body asks for it, and work in flight upstream goes on while the body waits for
+    /// something else. The upstream is cancelled when the body ends.
+    ///
+    /// ```text
+    /// -1-1-2-1-3-|
+    /// transform_async: yields the new ones, and then their number
+    /// -1---2---3-3|
+    /// ```
+    ///
+    /// ```
+    /// # use monoflux::*;
+    /// let new = Flux::from_iter([1, 1, 2, 1, 3]).transform_async(operator!(|numbers| {
+    ///     let mut seen = std::collections::HashSet::new();
+    ///     while let Some(n) = numbers.try_next().await? {
+    ///         if seen.insert(n) {
+    ///             yield n;
+    ///         }
+    ///     }
+    ///     yield seen.len();
+    /// }));
+    /// assert_eq!(new.collect_list().block()?, [1, 2, 3, 3]);
+    /// # ok(())
+    /// ```
+    pub fn transform_async<U: Send + 'static, E: Into<BoxError> + 'static, S>(
+        self,
+        body: impl FnOnce(Upstream<T>) -> S + Shareable,
+    ) -> Flux<U>
+    where
+        S: Stream<Item = Result<U, E>> + Send + 'static,
+    {
+        Flux::new(generator::transform_async(self.0, body)).boxed()
+    }
+
     /// Replaces each item with the output of a future, one at a time.
     ///
     /// ```
@@ -15,7 +71,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// # ok(())
     /// ```
     #[inline]
-    pub fn map_async<U: Send + 'static, F>(self, f: impl FnOnce(T) -> F + Shareable) -> Flux<U, impl Publisher<U>>
+    pub fn map_async<U: Send + 'static, F>(self, f: impl FnMut(T) -> F + Shareable) -> Flux<U, impl Publisher<U>>
     where
         F: Future<Output = U> + Send + 'static,
     {
@@ -51,7 +107,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     pub fn map_async_ordered<U: Send + 'static, F>(
         self,
         concurrency: usize,
-        f: impl FnOnce(T) -> F + Shareable,
+        f: impl FnMut(T) -> F + Shareable,
     ) -> Flux<U, impl Publisher<U>>
     where
         F: Future<Output = U> + Send + 'static,
@@ -88,7 +144,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     pub fn map_async_unordered<U: Send + 'static, F>(
         self,
         concurrency: usize,
-        f: impl FnOnce(T) -> F + Shareable,
+        f: impl FnMut(T) -> F + Shareable,
     ) -> Flux<U, impl Publisher<U>>
     where
         F: Future<Output = U> + Send + 'static,
@@ -108,7 +164,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     #[inline]
     pub fn try_map_async<U: Send + 'static, E: Into<BoxError> + Send + 'static, F>(
         self,
-        f: impl FnOnce(T) -> F + Shareable,
+        f: impl FnMut(T) -> F + Shareable,
     ) -> Flux<U, impl Publisher<U>>
     where
         F: Future<Output = Result<U, E>> + Send + 'static,
@@ -134,7 +190,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     pub fn try_map_async_ordered<U: Send + 'static, E: Into<BoxError> + Send + 'static, F>(
         self,
         concurrency: usize,
-        f: impl FnOnce(T) -> F + Shareable,
+        f: impl FnMut(T) -> F + Shareable,
     ) -> Flux<U, impl Publisher<U>>
     where
         F: Future<Output = Result<U, E>> + Send + 'static,
@@ -159,7 +215,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     pub fn try_map_async_unordered<U: Send + 'static, E: Into<BoxError> + Send + 'static, F>(
         self,
         concurrency: usize,
-        f: impl FnOnce(T) -> F + Shareable,
+        f: impl FnMut(T) -> F + Shareable,
     ) -> Flux<U, impl Publisher<U>>
     where
         F: Future<Output = Result<U, E>> + Send + 'static,

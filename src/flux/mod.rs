@@ -4,6 +4,7 @@ mod source;
 
 mod channel;
 mod gather;
+mod reader;
 mod transform;
 
 mod filter;
@@ -36,6 +37,7 @@ mod observe;
 mod resource;
 mod schedule;
 
+mod consume;
 mod end;
 
 pub use connectable::ConnectableFlux;

@@ -7,7 +7,7 @@ use std::hash::Hash;
 
 /// # Reducing
 impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
-    /// Combines all items into one value, starting from a clone of `initial`.
+    /// Combines all items into one value, starting from a clone of `initial`. [`fold_local`](Self::fold_local) can borrow.
     ///
     /// ```
     /// # use monoflux::*;
@@ -228,6 +228,10 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     }
 
     /// Calls `f` with each item, and gives `()` on completion.
+    ///
+    /// The result is a recipe like any other: it can be retried, and `f` runs where `map` would. To lend `f` a writer or
+    /// anything else that cannot be cloned, use [`for_each_local`](Self::for_each_local) or
+    /// [`try_for_each`](Self::try_for_each).
     ///
     /// ```
     /// # use monoflux::*;

@@ -11,9 +11,11 @@ use std::time::Duration;
 
 /// # Sharing and caching
 ///
-/// The subscribers share one subscription to the upstream, which runs as a task of its own with the context of the
-/// subscriber that started it. Each gets a clone of each item. One that is 256 items behind holds the upstream back,
-/// unless everything is kept anyway.
+/// The subscribers share one subscription to the upstream, which runs as a task of its own. It sees what the subscriber
+/// that started it has put in the context with `context_write`, but not what that has inherited from async code.
+///
+/// Each subscriber gets a clone of each item. One that is 256 items behind holds the upstream back, unless everything is
+/// kept anyway.
 impl<T: Clone + Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// Shares the items from the moment of subscription on, once connected. Up to 256 items that come while nobody
     /// is subscribed wait for the next subscriber. If none can come, because every handle has been dropped, the

@@ -1,5 +1,5 @@
 use crate::error::{BoxError, Error};
-use crate::operator::source::{self, Integer, IterSource, leaf, one_shot, stream_source};
+use crate::operator::source::{self, Integer, IterSource, leaf, one_shot, stream_once};
 use crate::operator::step::transform::{self, SynchronousSink};
 use crate::plumbing::{Boxed, Flux, IntoFlux, Publisher, Shareable};
 use crate::sync::Mutex;
@@ -134,7 +134,7 @@ impl<T: Send + 'static> Flux<T> {
     pub fn try_from_stream<E: Into<BoxError> + 'static>(
         stream: impl Stream<Item = Result<T, E>> + Send + 'static,
     ) -> Flux<T, impl Publisher<T>> {
-        Flux::new(one_shot(stream, stream_source))
+        Flux::new(stream_once(stream))
     }
 
     /// Calls `make` for each subscriber, and subscribes to what it returns.

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 /// # Sharing and caching
 ///
-/// However many subscribe while there is no result, the upstream runs once, as a task of its own with the context of
-/// the subscriber that started it.
+/// However many subscribe while there is no result, the upstream runs once, as a task of its own. It sees what the
+/// subscriber that started it has put in the context with `context_write`, but not what that has inherited from async code.
 impl<T: Clone + Send + 'static, P: Publisher<T>> Mono<T, P> {
     /// Shows `on_result` each result, with the means to let it expire.
     fn shared(self, start: Start, on_result: impl Fn(Signal<&T>, &Expiry) + Send + Sync + 'static) -> Mono<T> {
@@ -162,6 +162,11 @@ impl<T: Clone + Send + 'static, P: Publisher<T>> Mono<T, P> {
         self,
         f: impl FnOnce(Mono<T>) -> Mono<U, Q> + Shareable,
     ) -> Mono<U, impl Publisher<U>> {
-        self.transform_deferred(move |upstream| f.clone()(upstream.share())).boxed()
+        self.transform_deferred_contextual(move |upstream, context| {
+            // Only this subscription shares the upstream, so that may see all of its context.
+            let whole = context.clone();
+            f.clone()(upstream.context_write(move |shared| shared.put_all(&whole)).share())
+        })
+        .boxed()
     }
 }

@@ -1,5 +1,5 @@
 use crate::error::BoxError;
-use crate::operator::source::{self, AlwaysOk, FutureSource, LazyArc, leaf, one_shot};
+use crate::operator::source::{self, AlwaysOk, LazyArc, future_once, future_source, leaf, one_shot};
 use crate::plumbing::{BoxSource, Flux, IntoFlux, Mono, Publisher};
 use crate::runtime::Scheduler;
 use futures_util::{Stream, future};
@@ -61,12 +61,13 @@ impl<T: Send + 'static> Mono<T> {
     /// ```
     /// # use monoflux::*;
     /// struct Socket(u16);
-    /// assert_eq!(Mono::once(Socket(80)).block()?.0, 80);
+    /// let open = |port| if port > 0 { Mono::once(Socket(port)) } else { Mono::empty() };
+    /// assert_eq!(open(80).block()?.0, 80);
     /// # ok(())
     /// ```
     #[inline]
-    pub fn once(value: T) -> Mono<T, impl Publisher<T>> {
-        Mono::new(one_shot(value, |value| BoxSource::Ready(Some(value))))
+    pub fn once(value: T) -> Self {
+        Mono::new(one_shot(value, |value| BoxSource::Ready(Some(value)))).boxed()
     }
 
     /// Calls `f` for each subscriber. If it blocks, follow it with `subscribe_on(Scheduler::bounded_elastic())`.
@@ -94,7 +95,7 @@ impl<T: Send + 'static> Mono<T> {
         f: impl Fn() -> Result<T, E> + Send + Sync + 'static,
     ) -> Mono<T, impl Publisher<T>> {
         let f = LazyArc::new(f);
-        Mono::new(leaf(move |_| FutureSource::new(future::lazy(move |_| f.into_handle()()))))
+        Mono::new(leaf(move |scope| future_source(scope.context(), || future::lazy(move |_| f.into_handle()()))))
     }
 
     /// Gives the output of a future. A second subscriber gets an error; see [`defer`](Self::defer).
@@ -121,7 +122,7 @@ impl<T: Send + 'static> Mono<T> {
     pub fn try_from_future<E: Into<BoxError> + Send + 'static>(
         future: impl Future<Output = Result<T, E>> + Send + 'static,
     ) -> Mono<T, impl Publisher<T>> {
-        Mono::new(one_shot(future, FutureSource::new))
+        Mono::new(future_once(move || future))
     }
 
     /// Gives the first item of a futures stream, if any. A second subscriber gets an error.
@@ -203,7 +204,7 @@ impl<T: Send + 'static> Mono<T> {
         F: Future<Output = Result<T, E>> + Send + 'static,
     {
         let make = LazyArc::new(make);
-        Mono::new(leaf(move |_| FutureSource::new(make.into_handle()())))
+        Mono::new(leaf(move |scope| future_source(scope.context(), || make.into_handle()())))
     }
 
     /// Calls a function that blocks on [`Scheduler::bounded_elastic`], for each subscriber.

@@ -4,6 +4,7 @@ pub mod batch;
 pub mod combine;
 pub mod end;
 pub mod flatten;
+pub mod generator;
 pub mod hold;
 pub mod hot;
 pub mod inputs;

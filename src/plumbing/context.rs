@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 /// Immutable values, keyed by their type, that a subscription carries to everything upstream, across threads.
+/// Async code in a pipeline reads them with [`current`](Self::current), and passes them to the pipelines that it awaits.
 ///
 /// ```
 /// # use monoflux::{Context, Mono};
@@ -16,7 +17,7 @@ use std::sync::Arc;
 /// ```
 #[derive(Clone, Default)]
 pub struct Context {
-    entries: Option<Arc<Vec<Entry>>>,
+    pub(super) entries: Option<Arc<Vec<Entry>>>,
     /// Whether an operator downstream compares the order or the times of signals, so that hot sources must stamp them.
     needs_stamps: bool,
 }
@@ -26,11 +27,27 @@ pub struct Context {
 pub struct Probe(pub Box<dyn Fn(&Context) + Send + Sync>);
 
 #[derive(Clone)]
-struct Entry {
+pub(super) struct Entry {
     key: TypeId,
     /// `None` for the library's own entries, which users neither see nor remove.
     name: Option<&'static str>,
     value: Arc<dyn Any + Send + Sync>,
+    /// Whether it has come across an `.await`, instead of being written in this pipeline.
+    pub(super) is_inherited: bool,
+}
+
+impl Entry {
+    fn new<V: Send + Sync + 'static>(name: Option<&'static str>, value: V) -> Self {
+        Self { key: TypeId::of::<V>(), name, value: Arc::new(value), is_inherited: false }
+    }
+
+    pub(super) fn is_private(&self) -> bool {
+        self.name.is_none()
+    }
+
+    pub(super) fn inherited(self, is_inherited: bool) -> Self {
+        Self { is_inherited, ..self }
+    }
 }
 
 impl Context {
@@ -42,13 +59,13 @@ impl Context {
     /// This context with `value` in place of any other of its type.
     #[must_use]
     pub fn put<V: Send + Sync + 'static>(self, value: V) -> Self {
-        self.with(Entry { key: TypeId::of::<V>(), name: Some(type_name::<V>()), value: Arc::new(value) })
+        self.with(Entry::new(Some(type_name::<V>()), value))
     }
 
     /// This context with all the values of `other`, which win over its own.
     #[must_use]
     pub fn put_all(self, other: &Self) -> Self {
-        other.entries().iter().cloned().fold(self, Self::with)
+        other.entries().iter().map(|entry| entry.clone().inherited(false)).fold(self, Self::with)
     }
 
     /// This context without its value of type `V`.
@@ -74,7 +91,7 @@ impl Context {
     }
 
     pub(crate) fn put_private<V: Send + Sync + 'static>(self, value: V) -> Self {
-        self.with(Entry { key: TypeId::of::<V>(), name: None, value: Arc::new(value) })
+        self.with(Entry::new(None, value))
     }
 
     #[inline]
@@ -98,7 +115,7 @@ impl Context {
         rewritten
     }
 
-    fn with(mut self, entry: Entry) -> Self {
+    pub(super) fn with(mut self, entry: Entry) -> Self {
         let entries = self.entries_mut();
         entries.retain(|other| other.key != entry.key);
         entries.push(entry);
@@ -109,11 +126,11 @@ impl Context {
         self.entries().iter().filter_map(|entry| entry.name)
     }
 
-    fn entries(&self) -> &[Entry] {
+    pub(super) fn entries(&self) -> &[Entry] {
         self.entries.as_deref().map_or(&[], Vec::as_slice)
     }
 
-    fn entries_mut(&mut self) -> &mut Vec<Entry> {
+    pub(super) fn entries_mut(&mut self) -> &mut Vec<Entry> {
         Arc::make_mut(self.entries.get_or_insert_default())
     }
 }

@@ -6,6 +6,7 @@ mod budget;
 mod cause;
 mod cleanup;
 mod context;
+mod current_context;
 mod depth;
 mod horizon;
 mod poll_context;
@@ -25,6 +26,7 @@ pub use cleanup::{dropping_after_panic, is_dropping_after_panic, run_cleanup};
 pub use context::Context;
 #[cfg(feature = "testing")]
 pub use context::Probe;
+pub use current_context::{WithContext, without_current_context};
 pub use depth::{Nested, nested};
 pub use horizon::{Horizon, Limit, Note, Notes};
 pub use poll_context::{CurrentTask, FollowUp, Hint, PollContext, PollState};

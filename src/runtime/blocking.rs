@@ -22,7 +22,7 @@ thread_local!(static WAITED_FOR: RefCell<Context> = const { RefCell::new(Context
 /// The context to start from for a subscription that this thread will wait for.
 #[inline]
 pub fn root_context() -> Context {
-    WAITED_FOR.with_borrow(Context::clone)
+    WAITED_FOR.with_borrow(Context::clone).inheriting()
 }
 
 pub(super) fn is_blocking_its_loop() -> bool {

@@ -2,7 +2,7 @@
 
 use super::{Executor, Placement};
 use crate::error::{Error, ErrorKind};
-use crate::plumbing::{CurrentTask, PollContext, PollState, dropping_after_panic};
+use crate::plumbing::{CurrentTask, PollContext, PollState, dropping_after_panic, without_current_context};
 use crate::sync::{AtomicU32, Mutex, Ordering::Relaxed};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
@@ -186,7 +186,8 @@ impl Runner {
     fn run(&self, mut job: Pin<Box<dyn Job>>, waker: &Waker) {
         let state = PollState::of_task(self);
         let span = self.task.span.as_deref().map(Span::enter);
-        let polled = catch_unwind(AssertUnwindSafe(|| job.as_mut().poll(state.context(waker))));
+        let polled =
+            catch_unwind(AssertUnwindSafe(|| without_current_context(|| job.as_mut().poll(state.context(waker)))));
         drop(span);
         let failure = match polled {
             Ok(Poll::Ready(())) => None,

@@ -12,8 +12,6 @@ pub use codec::{DecodeError, ServerSentEvent};
 #[cfg(feature = "axum")]
 pub use server::*;
 
-#[doc(no_inline)]
-pub use bytes::Bytes;
 pub use http;
 #[cfg(feature = "client")]
 pub use reqwest;

@@ -2,7 +2,7 @@
 
 use crate::*;
 use futures::stream;
-use monoflux::{OverflowStrategy, Retry, Scheduler, Signal, ok};
+use monoflux::{OverflowStrategy, Retry, Scheduler, Signal, mono, ok, operator};
 use tokio::sync::{broadcast, mpsc, watch};
 
 fn other() -> Flux<Item> {
@@ -82,7 +82,13 @@ entries! { "Flux", std::convert::identity, up;
         switch_on_next = up.map(later).switch_on_next();
         map_async(async |item| item); map_async_ordered(2, async |item| item); map_async_unordered(2, async |item| item);
         try_map_async(async |item| ok(item)); try_map_async_ordered(2, async |item| ok(item));
-        try_map_async_unordered(2, async |item| ok(item));
+        try_map_async_unordered(2, async |item| ok(item)); zip_with_clone(item(0));
+        transform_async(operator!(|items| {
+            while let Some(item) = items.try_next().await? {
+                tokio::time::sleep(TICK).await;
+                yield item;
+            }
+        }));
 
         concat_with(other()); concat_with_values([item(0)]); start_with(other()); start_with_values([item(0)]);
         merge_with(other()); merge_comparing_with(other(), Ord::cmp); zip_with(other()); zip_with_iter(0..);
@@ -103,6 +109,11 @@ entries! { "Flux", std::convert::identity, up;
         has_element(item(2)); has_elements(); collect = up.collect::<BTreeSet<_>>(); collect_with(Vec::new, Vec::push); collect_list();
         collect_map(is_odd).map(|map| map.len()); collect_multimap(is_odd).map(|map| map.len());
         collect_sorted_list(); collect_sorted_list_by(Ord::cmp); for_each(drop);
+        for_each_local = mono! { Ok(up.for_each_local(drop).await?) };
+        fold_local = mono! { Ok(up.fold_local(item(0), Ord::max).await?) };
+        try_for_each = mono! { Ok(up.try_for_each(|_| ok(())).await?) };
+        for_each_async = mono! { Ok(up.for_each_async(async |_| tokio::time::sleep(TICK).await).await?) };
+        try_for_each_async = mono! { Ok(up.try_for_each_async(async |item| later(item).then().await).await?) };
 
         on_error_map(|error| error); on_error_resume_if(|_| false, |_| other()); on_error_return_if(|_| false, item(0));
         on_error_resume_as(|_: &std::io::Error| other()); on_error_complete_if(|_| false);
@@ -154,6 +165,9 @@ publish_on(here()); publish_on_with_prefetch(here(), 1); subscribe_on(here()); c
         from_receiver = Flux::from_receiver(mpsc::channel::<Item>(1).1);
         from_unbounded_receiver = Flux::from_unbounded_receiver(mpsc::unbounded_channel::<Item>().1);
         from_broadcast = Flux::from_broadcast(broadcast::channel::<Item>(1).1);
+        from_reader = Flux::from_reader(&b"a\nb"[..]);
+        from_lines = Flux::from_lines(&b"a\nb"[..], 1);
+        from_lines_or_errors = Flux::from_lines_or_errors(&b"a\nbc"[..], 1);
         forward(futures::sink::drain());
         on_backpressure_drop(); on_backpressure_drop_with(drop); on_backpressure_error(); on_backpressure_latest();
         cache_last(2); cache_for(TICK); cache_last_for(2, TICK);

@@ -164,7 +164,7 @@ fn polls_grow_in_step_with_the_number_of_inners() {
         let polls = Arc::new(AtomicUsize::new(0));
         let counter = polls.clone();
         let counted = move |_| {
-            let mut future = Box::pin(work());
+            let (mut future, counter) = (Box::pin(work()), counter.clone());
             std::future::poll_fn(move |cx| {
                 counter.fetch_add(1, Relaxed);
                 future.as_mut().poll(cx).map(drop)
@@ -234,7 +234,7 @@ fn concat_map_and_take_ask_for_no_more_than_they_need() {
 fn ordered_futures_all_start_before_the_first_ends() {
     on_virtual_time(async {
         let second_started = Arc::new(tokio::sync::Notify::new());
-        let work = |n| async move {
+        let work = async |(n, second_started): (i32, Arc<tokio::sync::Notify>)| {
             if n == 1 {
                 second_started.notified().await
             } else {
@@ -242,8 +242,9 @@ fn ordered_futures_all_start_before_the_first_ends() {
             }
             n
         };
-        assert_eq!(Flux::range(1, 2).map_async_ordered(2, work.clone()).collect_list().await.unwrap(), [1, 2]);
-        let sources = [1, 2].map(|n| Mono::from_future(work.clone()(n)));
+        let numbers = Flux::range(1, 2).zip_with_clone(second_started.clone());
+        assert_eq!(numbers.map_async_ordered(2, work).collect_list().await.unwrap(), [1, 2]);
+        let sources = [1, 2].map(|n| Mono::from_future(work((n, second_started.clone()))));
         assert_eq!(Flux::merge_sequential(sources).collect_list().await.unwrap(), [1, 2]);
     });
 }

@@ -3,7 +3,6 @@
 use crate::support::*;
 use futures::executor::block_on;
 use monoflux::{BoxError, Error, ErrorKind, Flux, Mono, Scheduler};
-use std::error::Error as _;
 
 #[test]
 fn a_failure_that_races_the_last_completion_wins() {

@@ -2,15 +2,18 @@
 
 #![allow(clippy::type_complexity, reason = "tables of cases spell out their closures")]
 
+mod async_context;
 #[cfg(feature = "testing")]
 mod batching;
 mod blocking;
+mod borrowing;
 mod cancellation;
 mod concurrency;
 mod ends;
 mod errors;
 mod event_loop;
 mod fairness;
+mod generators;
 #[cfg(feature = "testing")]
 mod hot;
 #[cfg(feature = "testing")]
@@ -30,3 +33,4 @@ mod support;
 mod threads;
 mod time;
 mod types;
+mod wrapped_errors;

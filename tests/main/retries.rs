@@ -3,7 +3,6 @@
 use crate::support::*;
 use monoflux::testing::StepVerifier;
 use monoflux::{Context, ErrorKind, Flux, Mono, Outcome, Retry, Scheduler, Sinks};
-use std::error::Error as _;
 use std::time::Duration;
 
 /// The milliseconds between the attempts of `source`, and the error that ends them.

@@ -17,7 +17,7 @@ fn public_types_are_shareable_even_for_items_that_are_not() {
 #[test]
 fn closures_can_move_what_they_captured() {
     let service = Arc::new(String::from("user"));
-    let names = Flux::range(1, 2).map_async(move |id| async move { format!("{service} {id}") });
+    let names = Flux::range(1, 2).zip_with_clone(service).map_async(async |(id, service)| format!("{service} {id}"));
     let pairs = names.flat_map(|name| Mono::just(7).map(move |orders| (name, orders)));
     assert_eq!(pairs.block_last().unwrap(), ("user 2".to_owned(), 7));
 }
@@ -25,7 +25,7 @@ fn closures_can_move_what_they_captured() {
 #[test]
 fn branches_unify_and_results_borrow_nothing() {
     fn check(text: &str, scheduler: &Scheduler) -> Mono<usize> {
-        let checked = if text.is_empty() { Mono::error(text) } else { Mono::just(text.len()) };
+        let checked = if text.is_empty() { Mono::error(text.to_owned()) } else { Mono::just(text.len()) };
         checked.log(text).subscribe_on(scheduler).boxed()
     }
     let length = check(&String::from("abc"), &Scheduler::immediate());

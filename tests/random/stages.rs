@@ -82,7 +82,7 @@ families! {
         };
         same() => |up, audit| up.do_on_subscribe(move || audit.panic());
         same() => |up, audit| up.concat_with(Flux::defer(move || -> Flux<Item> { audit.panic() }));
-        same().holding() => |up, k, n, audit| up.map_async_ordered(n, move |item| async move {
+        same().holding() => |up, k, n, audit| up.zip_with_clone(audit).map_async_ordered(n, move |(item, audit)| async move {
             let item = after_a_yield(item).await;
             if at(&item) == k { audit.panic() } else { item }
         });

@@ -22,3 +22,4 @@ mod spring;
 #[allow(dead_code, reason = "other test binaries use the rest")]
 #[path = "../main/support/mod.rs"]
 mod support;
+mod wrapped_errors;

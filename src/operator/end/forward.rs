@@ -2,7 +2,7 @@
 
 use crate::error::{BoxError, Error, Result};
 use crate::operator::source::{OneShot, around};
-use crate::plumbing::{Consumer, PollContext, Publisher, Source, Stop, complete_if, emit_last};
+use crate::plumbing::{Consumer, PollContext, Publisher, Source, Stop, WithContext, complete_if, emit_last};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -14,7 +14,10 @@ where
 {
     let target = OneShot::new(target);
     around(items, move |items, scope| {
-        target.start(|target| Forward { items: Some(items.subscribe(scope)), target: Some(target), failure: None })
+        target.start(|target| {
+            let target = Some(WithContext::start(scope.context(), || target));
+            Forward { items: Some(items.subscribe(scope)), target, failure: None }
+        })
     })
 }
 

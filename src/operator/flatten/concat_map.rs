@@ -91,7 +91,7 @@ impl<S: Source, I: Source, M: Mapper<S::Item, Inner = I, Out = I::Item>> Source 
 
 /// Advances the upstream's work in flight while an inner runs. Tells whether the inner may have been given signals by
 /// that, as a window is.
-fn attend(upstream: Pin<&mut impl Source>, cx: PollContext<'_>) -> bool {
+pub fn attend(upstream: Pin<&mut impl Source>, cx: PollContext<'_>) -> bool {
     let cx = cx.without(Hint::MakesRoom).without(Hint::SeeksEnd);
     cx.keeping_stamp(|| cx.fills_groups(|| _ = cx.aside(|cx| upstream.poll_progress(cx))))
 }

@@ -2,9 +2,9 @@
 
 use crate::channel::Demand;
 use crate::error::BoxError;
-use crate::operator::source::{AlwaysOk, FutureSource, IterSource};
+use crate::operator::source::{AlwaysOk, FutureSource, IterSource, future_source};
 use crate::operator::thread::ChildSlot;
-use crate::plumbing::{Context, IntoFlux, Publisher, Scope, Shareable, Source};
+use crate::plumbing::{Context, IntoFlux, Publisher, Scope, Shareable, Source, WithContext};
 use std::pin::Pin;
 
 pub trait Mapper<T>: Shareable {
@@ -48,7 +48,7 @@ impl<T, S: Source, F: FnMut(T, &mut Scope<'_>) -> S + Shareable> Mapper<T> for S
     }
 }
 
-/// A closure that returns a future. It is cloned for each item, so that the future can own what it captured.
+/// A closure that returns a future.
 #[derive(Clone)]
 pub struct Futures<F>(pub F);
 
@@ -57,21 +57,21 @@ where
     U: Send + 'static,
     E: Into<BoxError> + Send + 'static,
     Fut: Future<Output = Result<U, E>> + Send + 'static,
-    F: FnOnce(T) -> Fut + Shareable,
+    F: FnMut(T) -> Fut + Shareable,
 {
     type Out = U;
-    type Inner = FutureSource<Fut>;
+    type Inner = FutureSource<WithContext<Fut>>;
 
     #[inline]
-    fn start(&mut self, item: T, _: &Context, _: usize, child: Pin<&mut ChildSlot<Self::Inner>>) {
-        child.fill(FutureSource::new(self.0.clone()(item)));
+    fn start(&mut self, item: T, context: &Context, _: usize, child: Pin<&mut ChildSlot<Self::Inner>>) {
+        child.fill(future_source(context, || (self.0)(item)));
     }
 }
 
 /// [`Futures`] for futures that cannot fail.
 #[inline]
 pub fn infallible<T, Fut: Future<Output: Send + 'static> + Send + 'static>(
-    f: impl FnOnce(T) -> Fut + Shareable,
+    mut f: impl FnMut(T) -> Fut + Shareable,
 ) -> impl Mapper<T, Out = Fut::Output> {
     Futures(move |item| AlwaysOk(f(item)))
 }

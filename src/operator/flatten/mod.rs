@@ -10,7 +10,7 @@ mod inners;
 mod mapper;
 mod switch;
 
-pub use concat_map::ConcatMap;
+pub use concat_map::{ConcatMap, attend};
 pub use delayed_errors::{delay_errors, with_results};
 pub use expand::Expand;
 pub use first_and_rest::first_and_rest;

@@ -116,7 +116,8 @@ impl<T: Send + 'static> Connector<T> {
                 current.grace_timer.take(),
             )
         });
-        let (context, mut reader) = (scope.context(), reader.expect("a multicast hub takes any number of subscribers"));
+        let context = &scope.context().without_inherited();
+        let mut reader = reader.expect("a multicast hub takes any number of subscribers");
         reader.join(scope);
         if reader.is_stamped() {
             connection.pump.require_stamps();

@@ -10,7 +10,7 @@ use crate::operator::end::Unstarted;
 use crate::operator::thread::as_own_segment;
 use crate::plumbing::{
     BoxSource, Consumer, Context, Flux, Hint, Note, Notes, Origin, PollContext, PollState, Publisher, Scope, Source,
-    Stamp, Stamper, Stop, nested,
+    Stamp, Stamper, Stop, nested, without_current_context,
 };
 use crate::runtime::Task;
 use crate::sync::{AtomicBool, Mutex, MutexGuard, Ordering::*};
@@ -102,7 +102,7 @@ impl<T: Send + 'static> Pump<T> {
     ) {
         let context = if self.state.lock().needs_stamps { context.with_stamps() } else { context.clone() };
         let (mut scope, connected_at) = (Scope::new(&context), context.needs_stamps().then(Instant::now));
-        let mut source = upstream.0.subscribe(&mut scope);
+        let mut source = without_current_context(|| upstream.0.subscribe(&mut scope));
         if !scope.is_plain() && scope.placement().is_none() {
             // Subscribers may poll it until it chooses a scheduler, and from then on they poll a link to it.
             source = as_own_segment(source, Demand::Ahead(0), &scope);
@@ -229,7 +229,7 @@ impl<T: Send + 'static> Pump<T> {
         state.is_woken = false;
         let cx = cx.hinting_if(state.needs_stamps, Hint::NeedsStamps);
         drop(state);
-        let poll = || cx.gather_notes(|cx| upstream.poll(&self.hub, is_task, cx));
+        let poll = || without_current_context(|| cx.gather_notes(|cx| upstream.poll(&self.hub, is_task, cx)));
         let (polled, notes) = catch_unwind(AssertUnwindSafe(poll))
             .unwrap_or_else(|panic| (Poll::Ready(Some(Err(Error::from_panic(panic)))), Notes::default()));
         if let Poll::Ready(Some(end)) = polled {

@@ -2,7 +2,7 @@
 
 use super::then::{Choice, Continuation, Then};
 use crate::error::{BoxError, Error, ErrorKind, Result};
-use crate::operator::source::{AlwaysOk, FutureSource, one_shot};
+use crate::operator::source::{AlwaysOk, future_once};
 use crate::plumbing::{Flux, IntoFlux, Operator, Publisher, Shareable};
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -92,7 +92,7 @@ pub fn try_await_value<
 >(
     f: impl FnOnce(T) -> F + Shareable,
 ) -> impl Operator<T, Out = U> {
-    flat_map_value(move |value| Flux::new(one_shot(f(value), FutureSource::new)))
+    flat_map_value(move |value| Flux::new(future_once(move || f(value))))
 }
 
 #[inline]

@@ -177,3 +177,8 @@ pub fn checkpoint<T: Send + 'static>(
 ) -> impl Operator<T, Out = T> {
     map_error(move |error| error.at_checkpoint(label, location))
 }
+
+#[inline]
+pub fn zip_with_clone<T: Send + 'static, C: Shareable>(value: C) -> impl Operator<T, Out = (T, C)> {
+    map(move |item| (item, value.clone()))
+}

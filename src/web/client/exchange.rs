@@ -1,6 +1,6 @@
 use super::{ClientRequest, ClientResponse};
 use crate::error::Result;
-use crate::operator::source::{FutureSource, publisher};
+use crate::operator::source::{future_source, publisher};
 use crate::plumbing::{BoxSource, Mono, Publisher, Scope};
 use std::fmt;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ impl ExchangeFunction {
     where
         F: Future<Output = Result<ClientResponse>> + Send + 'static,
     {
-        Self(Arc::new(move |request, _| BoxSource::new(FutureSource::new(send(request)))))
+        Self(Arc::new(move |request, scope| BoxSource::new(future_source(scope.context(), || send(request)))))
     }
 
     /// For a user's function, which may make up a response that knows nothing of its request.

@@ -63,7 +63,8 @@ impl Upload {
         };
         let (fail, context) = (finish.clone(), request.context.clone());
         let subscription = body
-            .map_async(move |chunk| async move { sender.send(chunk).await.is_ok() })
+            .zip_with_clone(sender)
+            .map_async(async |(chunk, sender)| sender.send(chunk).await.is_ok())
             .context_write(move |_| context)
             .subscribe_all(drop, move |error| fail(Err(error)), move || finish(Ok(())));
         let upload = Self { state: state.clone(), subscription: Some(subscription.clone()) };
