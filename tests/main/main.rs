@@ -8,7 +8,10 @@ mod batching;
 mod blocking;
 mod borrowing;
 mod cancellation;
+mod cleanup;
 mod concurrency;
+mod deadlines;
+mod depth;
 mod ends;
 mod errors;
 mod event_loop;
@@ -16,6 +19,7 @@ mod fairness;
 mod generators;
 #[cfg(feature = "testing")]
 mod hot;
+mod in_flight;
 #[cfg(feature = "testing")]
 mod kit;
 mod laws;
