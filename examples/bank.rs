@@ -209,7 +209,7 @@ impl Demo {
     }
 
     async fn transfer(&self, id: &str, from: i64, to: i64, amount: i64) -> monoflux::Result<(u16, Value)> {
-        let request = self.client.post("/transfers").header(REQUEST_ID, id).body_value(&Transfer { from, to, amount });
+        let request = self.client.post("/transfers").header(REQUEST_ID, id).body_value(Transfer { from, to, amount });
         let with_status = |response: monoflux::ClientResponse| {
             let status = response.status().as_u16();
             response.body_to_mono().map(move |body| (status, body))

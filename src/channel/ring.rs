@@ -72,6 +72,7 @@ pub fn ring<T>(source: BoxSource<T>, prefetch: usize, first: usize) -> (RingWrit
             granted,
             taken: 0,
             batch: VecDeque::new(),
+            failure: None,
             is_busy: false,
             spinner: Spinner::default(),
         },
@@ -146,6 +147,7 @@ pub struct RingReader<T> {
     taken: usize,
     /// Items moved out of the ring. One tight copy overlaps the cache misses that item by item would come in turn.
     batch: VecDeque<T>,
+    failure: Option<Error>,
     is_busy: bool,
     spinner: Spinner,
 }
@@ -192,9 +194,15 @@ impl<T> RingReader<T> {
             cx.note_overlap();
         }
         match batch.is_empty() && shared.ended.load(Acquire) && ring.is_empty() {
-            true => Poll::Ready(shared.failure.lock().clone().map_or(Ok(()), Err)),
+            true => Poll::Ready(self.end()),
             false => Poll::Pending,
         }
+    }
+
+    /// The error leaves the shared state, which the writer may hold on to for a moment. `Error::downcast` needs the only clone.
+    fn end(&mut self) -> Result<()> {
+        self.failure = self.failure.take().or_else(|| self.shared.failure.lock().take());
+        self.failure.clone().map_or(Ok(()), Err)
     }
 
     fn grant(&mut self, ahead: usize) {
@@ -221,6 +229,6 @@ impl<T> RingReader<T> {
         self.refill_below =
             if spinner.pays_off() { self.prefetch - self.prefetch / 4 } else { self.prefetch.div_ceil(4) };
         self.batch.extend(ring.read_chunk(ring.slots()).expect("these were counted"));
-        Poll::Ready(self.batch.is_empty().then(|| shared.failure.lock().clone().map_or(Ok(()), Err)))
+        Poll::Ready(self.batch.is_empty().then(|| self.end()))
     }
 }

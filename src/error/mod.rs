@@ -222,7 +222,7 @@ impl fmt::Display for Error {
         if !f.alternate() {
             return self.0.error.fmt(f);
         }
-        write!(f, "{self}")?;
+        write!(f, "{}", self.0.error)?;
         iter::successors(self.source(), |&cause| cause.source()).try_for_each(|cause| write!(f, ": {cause}"))
     }
 }

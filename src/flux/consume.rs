@@ -1,7 +1,6 @@
-use crate::error::{BoxError, Error, Result};
-use crate::operator::end::Terminal;
+use crate::error::{BoxError, Result};
+use crate::operator::end::{self, Terminal};
 use crate::plumbing::{Flux, Publisher};
-use futures_util::TryStreamExt;
 use std::convert::Infallible;
 
 /// # Consuming once
@@ -25,7 +24,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         self,
         mut f: impl FnMut(T) -> Result<(), E>,
     ) -> Terminal<impl Future<Output = Result<()>>> {
-        Terminal::new(try_fold(self, (), move |(), item| f(item)))
+        end::try_fold(self.0, (), move |(), item| f(item))
     }
 
     /// Like [`for_each`](Self::for_each), for a closure that borrows or cannot be cloned.
@@ -54,7 +53,7 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
         initial: A,
         mut combine: impl FnMut(A, T) -> A,
     ) -> Terminal<impl Future<Output = Result<A>>> {
-        Terminal::new(try_fold(self, initial, move |total, item| Ok::<A, Infallible>(combine(total, item))))
+        end::try_fold(self.0, initial, move |total, item| Ok::<A, Infallible>(combine(total, item)))
     }
 
     /// Awaits `f` for each item, one at a time. An `async` closure may use what it has captured across an `.await`.
@@ -89,27 +88,8 @@ impl<T: Send + 'static, P: Publisher<T>> Flux<T, P> {
     /// ```
     pub fn try_for_each_async<E: Into<BoxError> + 'static>(
         self,
-        mut f: impl AsyncFnMut(T) -> Result<(), E>,
+        f: impl AsyncFnMut(T) -> Result<(), E>,
     ) -> Terminal<impl Future<Output = Result<()>>> {
-        let items = self.boxed();
-        Terminal::new(async move {
-            let mut items = items.into_stream();
-            while let Some(item) = items.try_next().await? {
-                f(item).await.map_err(Error::new)?;
-            }
-            Ok(())
-        })
+        end::try_for_each_async(self.0, f)
     }
-}
-
-async fn try_fold<T: Send + 'static, A, E: Into<BoxError> + 'static>(
-    items: Flux<T, impl Publisher<T>>,
-    mut total: A,
-    mut combine: impl FnMut(A, T) -> Result<A, E>,
-) -> Result<A> {
-    let mut items = items.into_stream();
-    while let Some(item) = items.try_next().await? {
-        total = combine(total, item).map_err(Error::new)?;
-    }
-    Ok(total)
 }

@@ -16,13 +16,14 @@ async fn stays_on_its_scheduler(operators: impl FnOnce(Flux<Item>) -> Flux<Item>
     !operators(placed.boxed()).any(is_misplaced).await.unwrap_or(false)
 }
 
-/// These take the upstream as an inner or as one of a list, or share it, and so leave what follows on the caller.
+/// These take the upstream as an inner or as one of a list, or share or await it, and so leave what follows on the caller.
 const CUTS: &str = "using_when using_when_outcome merge merge_delay_error merge_sequential merge_sequential_delay_error \
     merge_comparing merge_comparing_by merge_comparing_delay_error merge_priority merge_priority_by \
     merge_priority_delay_error first_with_signal first_with_value zip zip_delay_error zip_all zip_all_delay_error when \
     when_delay_error combine_latest combine_latest_all parallel parallel_rails share share_next publish publish_with \
     ref_count ref_count_grace auto_connect replay replay_last replay_for replay_last_for cache cache_last cache_for \
-    cache_last_for cache_with_ttl cache_invalidate_if cache_invalidate_when";
+    cache_last_for cache_with_ttl cache_invalidate_if cache_invalidate_when for_each_local fold_local try_for_each \
+    for_each_async try_for_each_async";
 
 fn is_cut(entry: &Entry) -> bool {
     CUTS.split_whitespace().any(|name| entry.name.ends_with(&format!("::{name}"))) || entry.name.starts_with("Parallel")

@@ -16,6 +16,19 @@ fn a_failing_terminal_cancels_its_upstream() {
 }
 
 #[test]
+fn a_terminal_that_fails_waits_for_the_release_of_its_upstream() {
+    on_virtual_time(async {
+        let released = Log::new();
+        let note = released.pusher();
+        let rows = Flux::using_when(Mono::just(()), |()| endless(), |()| after(10, ()).map(note));
+        rows.clone().try_for_each(|_| Err("full")).await.unwrap_err();
+        assert_eq!(released.len(), 1);
+        rows.try_for_each_async(async |_| Err("full")).await.unwrap_err();
+        assert_eq!(released.len(), 2);
+    });
+}
+
+#[test]
 fn a_terminal_that_borrows_runs_on_the_caller() {
     guarded(|| {
         let mut names = Vec::new();

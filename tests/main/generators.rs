@@ -73,6 +73,19 @@ fn a_block_that_never_waits_lets_a_deadline_fire() {
 }
 
 #[test]
+fn a_recursion_through_await_does_not_overflow_the_stack() {
+    fn depth(levels: u32) -> Mono<u32> {
+        mono! {
+            Ok(match levels {
+                0 => after(1, 0).await?,
+                _ => depth(levels - 1).await? + 1,
+            })
+        }
+    }
+    assert_eq!(guarded(|| depth(10_000).block()).unwrap(), 10_000);
+}
+
+#[test]
 fn the_body_runs_where_map_would() {
     guarded(|| {
         let (a, b) = (event_loop("a"), Scheduler::pool("b").build().unwrap());

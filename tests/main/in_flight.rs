@@ -38,16 +38,15 @@ fn inners_go_on_when_a_pending_next_is_dropped() {
     for concurrency in [None, Some(4)] {
         on_virtual_time(async move {
             let lock = Arc::new(tokio::sync::Mutex::new(()));
-            let shared = lock.clone();
-            let work = async move |n| {
+            let numbers = Flux::range(0, 4).zip_with_clone(lock.clone());
+            let work = async |(n, shared): (i32, Arc<tokio::sync::Mutex<()>>)| {
                 let _held = shared.lock().await;
                 sleep(ms(200)).await;
                 n
             };
-            let work = move |n| async move { work(n).await };
             let mut results = match concurrency {
-                Some(limit) => Flux::range(0, 4).map_async_unordered(limit, work).boxed().into_stream(),
-                None => Flux::range(0, 4).map_async(work).boxed().into_stream(),
+                Some(limit) => numbers.map_async_unordered(limit, work).boxed().into_stream(),
+                None => numbers.map_async(work).boxed().into_stream(),
             };
             for expected in 0..2 {
                 let first = timeout(ms(10), results.next()).await;

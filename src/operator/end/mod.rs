@@ -12,5 +12,5 @@ pub use forward::forward;
 pub use requests::{Subscriber, Subscription, subscribe_with};
 pub use stream::into_stream;
 pub use subscribe::{CancelOnDrop, Disposable, Unstarted, report_failure, start_here, subscribe};
-pub use terminal::Terminal;
+pub use terminal::{Terminal, try_fold, try_for_each_async};
 pub use value::{optional_value, required_value};

@@ -1,13 +1,21 @@
 //! A pipeline with a consumer that runs once.
 
-use crate::error::Result;
+use super::into_stream;
+use super::value::released;
+use crate::error::{BoxError, Error, Result};
+use crate::operator::source::around;
+use crate::plumbing::{Boxed, Publisher};
 use crate::runtime::blocking::block_on;
+use crate::runtime::new_awaiter;
+use futures_util::{Stream, TryStreamExt};
 use pin_project::pin_project;
 use std::fmt;
+use std::num::NonZeroU64;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
 /// The future of a terminal such as [`try_for_each`](crate::Flux::try_for_each), which can also be blocked on.
+/// Like a `Mono`, it gives its result after the releases of its pipeline.
 ///
 /// # Cancel safety
 ///
@@ -17,13 +25,9 @@ use std::task::{Context, Poll};
 pub struct Terminal<F>(#[pin] F);
 
 impl<T, F: Future<Output = Result<T>>> Terminal<F> {
-    pub(crate) fn new(future: F) -> Self {
-        Self(future)
-    }
-
     /// Runs it on this thread, by the rules of [`Mono::block`](crate::Mono::block).
     pub fn block(self) -> Result<T> {
-        block_on(self.0, None)
+        block_on(self.0, None, true)
     }
 }
 
@@ -40,4 +44,50 @@ impl<F> fmt::Debug for Terminal<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Terminal").finish_non_exhaustive()
     }
+}
+
+pub fn try_fold<T: Send + 'static, A, E: Into<BoxError> + 'static>(
+    items: impl Publisher<T>,
+    mut total: A,
+    mut combine: impl FnMut(A, T) -> Result<A, E>,
+) -> Terminal<impl Future<Output = Result<A>>> {
+    let awaiter = new_awaiter();
+    let items = items.into_boxed();
+    terminal(awaiter, async move {
+        let mut items = subscribe(items, awaiter);
+        while let Some(item) = items.try_next().await? {
+            total = combine(total, item).map_err(Error::new)?;
+        }
+        Ok(total)
+    })
+}
+
+pub fn try_for_each_async<T: Send + 'static, E: Into<BoxError> + 'static>(
+    items: impl Publisher<T>,
+    mut f: impl AsyncFnMut(T) -> Result<(), E>,
+) -> Terminal<impl Future<Output = Result<()>>> {
+    let awaiter = new_awaiter();
+    let items = items.into_boxed();
+    terminal(awaiter, async move {
+        let mut items = subscribe(items, awaiter);
+        while let Some(item) = items.try_next().await? {
+            f(item).await.map_err(Error::new)?;
+        }
+        Ok(())
+    })
+}
+
+fn subscribe<T: Send + 'static>(items: Boxed<T>, awaiter: NonZeroU64) -> impl Stream<Item = Result<T>> + Send + Unpin {
+    let awaited = around(items, move |items, scope| {
+        scope.with_context(&scope.context().clone().awaited_by(awaiter), |scope| items.subscribe(scope))
+    });
+    into_stream(awaited, true)
+}
+
+fn terminal<R>(awaiter: NonZeroU64, consume: impl Future<Output = R>) -> Terminal<impl Future<Output = R>> {
+    Terminal(async move {
+        let outcome = consume.await;
+        released(awaiter).await;
+        outcome
+    })
 }

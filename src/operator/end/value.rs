@@ -116,3 +116,15 @@ impl<R, S: Source, P: Publisher<S::Item, Source = S>, F: Fn(Option<S::Item>) -> 
 fn no_value() -> Error {
     Error::of_kind(ErrorKind::NoSuchElement, "the source completed without a value; `optional()` gives `None` instead")
 }
+
+/// Waits for the releases of `awaiter`, as a `Mono` does before it gives its result.
+pub async fn released(awaiter: NonZeroU64) {
+    let mut releasing = None;
+    std::future::poll_fn(|cx| match poll_released(awaiter, cx.waker()) {
+        Poll::Ready(()) => Poll::Ready(()),
+        Poll::Pending => {
+            releasing.get_or_insert_with(|| Releasing::<()>::new(Ok(None))).poll(awaiter, cx.waker()).map(drop)
+        }
+    })
+    .await;
+}
