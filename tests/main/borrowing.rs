@@ -1,7 +1,7 @@
 //! Terminals that borrow, transactions, and readers.
 
 use crate::support::*;
-use monoflux::{ErrorKind, Flux, Mono, Scheduler, Transactional, ok};
+use monoflux::{ErrorKind, Flux, Mono, Scheduler, Transactional};
 use std::io;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::{sleep, timeout};
@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 fn a_failing_terminal_cancels_its_upstream() {
     let (cancelled, mut seen) = (Log::new(), Vec::new());
     let note = cancelled.pusher();
-    let keep = |n| if n < 2 { ok(seen.push(n)) } else { Err("full".into()) };
+    let keep = |n| (n < 2).then(|| seen.push(n)).ok_or("full");
     let error = endless().do_on_cancel(move || note(())).try_for_each(keep).block().unwrap_err();
     assert_eq!((seen, error.to_string(), cancelled.len()), (vec![0, 1], "full".into(), 1));
 }
