@@ -1,5 +1,5 @@
 use crate::error::{BoxError, Error};
-use crate::operator::source::{self, Integer, IterSource, leaf, one_shot, stream_source};
+use crate::operator::source::{self, Integer, IterSource, leaf, one_shot, stream_once};
 use crate::operator::step::transform::{self, SynchronousSink};
 use crate::plumbing::{Boxed, Flux, IntoFlux, Publisher, Shareable};
 use crate::sync::Mutex;
@@ -42,7 +42,7 @@ impl<T: Send + 'static> Flux<T> {
     /// assert_eq!(Flux::<i32>::error("boom").block_last().unwrap_err().to_string(), "boom");
     /// ```
     #[doc(alias("throw"))]
-    pub fn error(error: impl Into<BoxError>) -> Self {
+    pub fn error(error: impl Into<BoxError> + 'static) -> Self {
         Self::new(Boxed::failed(Error::new(error)))
     }
 
@@ -134,7 +134,7 @@ impl<T: Send + 'static> Flux<T> {
     pub fn try_from_stream<E: Into<BoxError> + 'static>(
         stream: impl Stream<Item = Result<T, E>> + Send + 'static,
     ) -> Flux<T, impl Publisher<T>> {
-        Flux::new(one_shot(stream, stream_source))
+        Flux::new(stream_once(stream))
     }
 
     /// Calls `make` for each subscriber, and subscribes to what it returns.
@@ -172,7 +172,9 @@ impl<T: Send + 'static> Flux<T> {
     /// # use monoflux::*;
     /// assert_eq!(Flux::<i32>::error_with(|| "boom").block_last().unwrap_err().to_string(), "boom");
     /// ```
-    pub fn error_with<E: Into<BoxError>>(make: impl Fn() -> E + Send + Sync + 'static) -> Flux<T, impl Publisher<T>> {
+    pub fn error_with<E: Into<BoxError> + 'static>(
+        make: impl Fn() -> E + Send + Sync + 'static,
+    ) -> Flux<T, impl Publisher<T>> {
         Self::defer(move || Self::error(make()))
     }
 

@@ -3,7 +3,6 @@
 use crate::support::*;
 use futures::executor::block_on;
 use monoflux::{BoxError, Error, ErrorKind, Flux, Mono, Scheduler};
-use std::error::Error as _;
 
 #[test]
 fn a_failure_that_races_the_last_completion_wins() {
@@ -125,7 +124,7 @@ fn retrying_a_one_shot_source_names_defer_and_keeps_the_first_failure() {
     let error = guarded(|| once.retry(usize::MAX).block()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::AlreadyConsumed);
     assert!(error.to_string().contains("`defer`") && error.to_string().contains("refused"), "{error}");
-    assert!(error.source().is_some() && error.downcast_ref::<std::io::Error>().is_some());
+    assert!(error.downcast_ref::<std::io::Error>().is_some());
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 #![allow(clippy::type_complexity, reason = "tables of cases spell out their closures")]
 
+mod async_context;
 #[cfg(feature = "testing")]
 mod batching;
 mod blocking;
+mod borrowing;
 mod cancellation;
 mod cleanup;
 mod concurrency;
@@ -14,6 +16,7 @@ mod ends;
 mod errors;
 mod event_loop;
 mod fairness;
+mod generators;
 #[cfg(feature = "testing")]
 mod hot;
 mod in_flight;
@@ -34,3 +37,4 @@ mod support;
 mod threads;
 mod time;
 mod types;
+mod wrapped_errors;

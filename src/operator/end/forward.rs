@@ -2,7 +2,7 @@
 
 use crate::error::{BoxError, Error, Result};
 use crate::operator::source::{OneShot, around};
-use crate::plumbing::{Consumer, PollContext, Publisher, Source, Stop, complete_if, emit_last};
+use crate::plumbing::{Consumer, PollContext, Publisher, Source, Stop, WithContext, complete_if, emit_last};
 use pin_project::pin_project;
 use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
@@ -14,7 +14,10 @@ where
 {
     let target = OneShot::new(target);
     around(items, move |items, scope| {
-        target.start(|target| Forward { items: Some(items.subscribe(scope)), target: Some(target), failure: None })
+        target.start(|target| {
+            let target = Some(WithContext::start(scope.context(), || target));
+            Forward { items: Some(items.subscribe(scope)), target, failure: None }
+        })
     })
 }
 
@@ -27,7 +30,7 @@ struct Forward<S, K> {
     failure: Option<Error>,
 }
 
-impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError>>> Forward<S, K> {
+impl<S: Source, K: futures_util::Sink<S::Item, Error: Into<BoxError> + 'static>> Forward<S, K> {
     /// Gives `None` once it has finished before.
     fn pump(self: Pin<&mut Self>, cx: PollContext<'_>) -> Poll<Result<Option<()>>> {
         let mut this = self.project();

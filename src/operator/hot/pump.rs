@@ -10,7 +10,7 @@ use crate::operator::end::Unstarted;
 use crate::operator::thread::as_own_segment;
 use crate::plumbing::{
     BoxSource, Consumer, Context, Flux, Hint, Note, Notes, Origin, PollContext, PollState, Publisher, Scope, Source,
-    Stamp, Stamper, Stop, nested,
+    Stamp, Stamper, Stop, nested, without_current_context,
 };
 use crate::runtime::{self, Task};
 use crate::sync::{AtomicBool, Mutex, MutexGuard, Ordering::*};
@@ -151,7 +151,7 @@ impl<T: Send + 'static> Pump<T> {
 
     fn on_live_runtime<R>(&self, run: impl FnOnce() -> R) -> R {
         let _entered = self.may_be_idle().then(|| runtime::library().enter());
-        run()
+        without_current_context(run)
     }
 
     /// Has the upstream stamp its signals from now on.
