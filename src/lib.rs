@@ -20,6 +20,7 @@
 #![forbid(unsafe_code)]
 
 mod channel;
+mod depth;
 mod error;
 mod flux;
 mod generator;

@@ -22,7 +22,7 @@ pub fn boxed(error: impl Into<BoxError> + 'static) -> BoxError {
 /// The error that `link` wraps, or else its source.
 fn next(link: Link<'_>) -> Option<Link<'_>> {
     if let Some(error) = link.downcast_ref::<Error>() {
-        Some(&*error.0.error)
+        Some(&**error.0.error)
     } else if let Some(annotated) = link.downcast_ref::<Annotated>() {
         Some(&*annotated.cause)
     } else if let Some(Several(errors, _)) = link.downcast_ref() {
@@ -41,7 +41,7 @@ pub fn links(first: Link<'_>) -> impl Iterator<Item = Link<'_>> {
     let mut hidden: Option<Link<'_>> = None;
     iter::successors(Some(first), move |&link| {
         if let Some(error) = link.downcast_ref::<Error>() {
-            hidden = error.0.hidden.as_deref().map(|hidden| hidden as Link<'_>);
+            hidden = error.0.hidden.as_deref().map(|hidden| &**hidden as Link<'_>);
         }
         match next(link) {
             Some(next) if !next.is::<Error>() => Some(next),
@@ -102,7 +102,7 @@ pub fn take<E: StdError + Send + Sync + 'static>(link: BoxError) -> Option<E> {
         Err(link) => link,
     };
     if link.is::<Error>() {
-        take(Arc::into_inner(link.downcast::<Error>().ok()?.0)?.error)
+        take(Arc::into_inner(link.downcast::<Error>().ok()?.0)?.error.into_inner())
     } else if link.is::<Annotated>() {
         take(link.downcast::<Annotated>().ok()?.cause)
     } else if link.is::<Several>() {

@@ -6,6 +6,7 @@ mod kind;
 
 pub use kind::ErrorKind;
 
+use crate::depth::{Nested, nested};
 use causes::{Annotated, Remark, Several};
 use chain::{Inner, Link};
 use std::any::Any;
@@ -54,9 +55,9 @@ pub struct Error(Arc<Failure>);
 
 struct Failure {
     kind: ErrorKind,
-    error: BoxError,
+    error: Nested<BoxError>,
     /// A cause that the sources of `error` do not lead to.
-    hidden: Option<BoxError>,
+    hidden: Option<Nested<BoxError>>,
 }
 
 impl Error {
@@ -83,13 +84,17 @@ impl Error {
             Some(Inner::Hidden(inner)) => (inner.kind(), Some(inner.into())),
             None => (ErrorKind::Other, None),
         };
-        Self(Arc::new(Failure { kind: kind.unwrap_or(inner_kind), error, hidden }))
+        Self(Arc::new(Failure {
+            kind: kind.unwrap_or(inner_kind),
+            error: Nested::new(error),
+            hidden: hidden.map(Nested::new),
+        }))
     }
 
     /// For an `error` whose message says all that `cause` does, so that only `downcast_ref` should find that.
     #[cfg(any(feature = "client", feature = "axum"))]
     pub(crate) fn summarizing(kind: ErrorKind, error: impl Into<BoxError>, cause: Option<BoxError>) -> Self {
-        Self(Arc::new(Failure { kind, error: error.into(), hidden: cause }))
+        Self(Arc::new(Failure { kind, error: Nested::new(error.into()), hidden: cause.map(Nested::new) }))
     }
 
     pub(crate) fn caused_by(kind: ErrorKind, message: impl Into<String>, cause: impl Into<BoxError>) -> Self {
@@ -220,9 +225,9 @@ impl From<io::Error> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !f.alternate() {
-            return self.0.error.fmt(f);
+            return nested(|| self.0.error.fmt(f));
         }
-        write!(f, "{}", self.0.error)?;
+        write!(f, "{}", *self.0.error)?;
         iter::successors(self.source(), |&cause| cause.source()).try_for_each(|cause| write!(f, ": {cause}"))
     }
 }
@@ -236,6 +241,6 @@ impl fmt::Debug for Error {
 impl StdError for Error {
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
         chain::note_asked(self);
-        self.0.error.source()
+        nested(|| self.0.error.source())
     }
 }

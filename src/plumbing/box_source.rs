@@ -1,8 +1,7 @@
 //! Subscriptions with their types erased.
 
-use super::depth::Level;
-use super::depth::with_enough_stack;
-use super::{Consumer, Drained, Nested, PollContext, Source, Stop, Tail, complete_if, emit_last, nested};
+use super::{Consumer, Drained, PollContext, Source, Stop, Tail, complete_if, emit_last};
+use crate::depth::{Level, Nested, nested, with_enough_stack};
 use crate::error::{Error, Result};
 use std::marker::PhantomData;
 use std::ops::ControlFlow;

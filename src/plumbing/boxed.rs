@@ -1,8 +1,8 @@
 //! Recipes with their types erased.
 
-use super::depth::{Level, too_deep};
-use super::{BoxSource, Nested, Publisher, Scope, Subscribed, nested};
-use crate::error::{Error, Result};
+use super::{BoxSource, Publisher, Scope, Subscribed};
+use crate::depth::{Level, MAX_DEPTH, Nested, nested};
+use crate::error::{Error, ErrorKind, Result};
 use crate::sync::Mutex;
 use std::any::Any;
 use std::sync::Arc;
@@ -126,6 +126,15 @@ fn subscribe_erased<T: Send + 'static>(mut recipe: Arc<dyn ErasedPublisher<T>>, 
             }
         }
     })
+}
+
+#[cold]
+fn too_deep() -> Error {
+    let why = format!(
+        "the pipeline is nested more than {MAX_DEPTH} levels deep; make the recursive call its last step, or join a \
+         list of sources with `concat`, `merge` or `zip_all` instead of folding it"
+    );
+    Error::of_kind(ErrorKind::TooDeep, why)
 }
 
 trait ErasedPublisher<T>: Any + Send + Sync {

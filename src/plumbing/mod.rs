@@ -7,7 +7,6 @@ mod cause;
 mod cleanup;
 mod context;
 mod current_context;
-mod depth;
 mod horizon;
 mod poll_context;
 mod publisher;
@@ -27,7 +26,6 @@ pub use context::Context;
 #[cfg(feature = "testing")]
 pub use context::Probe;
 pub use current_context::{WithContext, without_current_context};
-pub use depth::{Nested, nested};
 pub use horizon::{Horizon, Limit, Note, Notes};
 pub use poll_context::{CurrentTask, FollowUp, Hint, PollContext, PollState};
 pub use publisher::{IntoFlux, Lift, Operator, Publisher, Shareable, Subscribed};

@@ -2,8 +2,8 @@
 //! pass.
 
 use super::budget::{Budget, STEPS};
-use super::depth::Level;
 use super::{Horizon, Limit, Note, Notes, Stamp};
+use crate::depth::Level;
 use crate::error::Error;
 use crate::sync::AtomicBool;
 use std::cell::Cell;

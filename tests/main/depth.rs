@@ -157,3 +157,10 @@ fn expand_deep_polls_a_waiting_parent_only_when_that_is_woken() {
         assert!(polls.load(Relaxed) < 100_000);
     });
 }
+
+#[test]
+fn an_error_with_a_long_chain_of_causes_can_be_printed_and_dropped() {
+    let failing = (0..20_000).fold(Mono::<()>::error("root"), |inner, _| inner.checkpoint("step").boxed());
+    let message = on_small_stack(|| format!("{:?}", failing.block().unwrap_err()));
+    assert_eq!(message.matches("step").count(), 20_000);
+}

@@ -5,12 +5,13 @@
 //! an older signal is still on its way.
 
 use crate::channel::{Demand, Hub, Ticket};
+use crate::depth::nested;
 use crate::error::{Error, Result};
 use crate::operator::end::Unstarted;
 use crate::operator::thread::as_own_segment;
 use crate::plumbing::{
     BoxSource, Consumer, Context, Flux, Hint, Note, Notes, Origin, PollContext, PollState, Publisher, Scope, Source,
-    Stamp, Stamper, Stop, nested, without_current_context,
+    Stamp, Stamper, Stop, without_current_context,
 };
 use crate::runtime::{self, Task};
 use crate::sync::{AtomicBool, Mutex, MutexGuard, Ordering::*};

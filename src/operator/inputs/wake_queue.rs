@@ -1,6 +1,6 @@
 //! The inputs that were woken, in the order of their wake-ups.
 
-use crate::plumbing::{Nested, nested};
+use crate::depth::{Nested, nested};
 use crate::sync::{AtomicBool, Mutex, Ordering::*};
 use std::collections::VecDeque;
 use std::sync::Arc;

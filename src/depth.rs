@@ -1,13 +1,12 @@
 //! Keeping deeply nested pipelines from overflowing the stack.
 //!
-//! Fused operators nest only as deep as their types do. All other nesting goes through a box or a waker, and each of
+//! Fused operators nest only as deep as their types do. All other nesting goes through a box, a waker or the cause of an error, and each of
 //! those is a [`Level`].
 
-use crate::error::{Error, ErrorKind};
 use std::cell::Cell;
 
 /// Deeper nesting is refused, so that a recursion without an end fails before it has used up the memory.
-const MAX_DEPTH: usize = 32_768;
+pub const MAX_DEPTH: usize = 32_768;
 
 /// Only one level in this many looks at the stack, so that ordinary pipelines never do.
 const LEVELS_PER_CHECK: usize = 8;
@@ -70,15 +69,6 @@ pub fn nested<R>(run: impl FnOnce() -> R) -> R {
 #[inline(never)]
 pub fn with_enough_stack<R>(run: impl FnOnce() -> R) -> R {
     stacker::maybe_grow(RED_ZONE, NEW_STACK, run)
-}
-
-#[cold]
-pub fn too_deep() -> Error {
-    let why = format!(
-        "the pipeline is nested more than {MAX_DEPTH} levels deep; make the recursive call its last step, or join a \
-         list of sources with `concat`, `merge` or `zip_all` instead of folding it"
-    );
-    Error::of_kind(ErrorKind::TooDeep, why)
 }
 
 /// A pointer to something that may own any number of others like it, and so is dropped as a [`Level`].
