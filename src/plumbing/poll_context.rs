@@ -20,6 +20,7 @@ pub trait CurrentTask {
 /// The state that all operators share during one poll.
 pub struct PollState<'a> {
     budget: Budget,
+    continuations: Cell<u16>,
     has_yielded: Cell<bool>,
     has_filled_groups: Cell<bool>,
     follow_up: Cell<FollowUp>,
@@ -47,8 +48,8 @@ impl<'a> PollState<'a> {
     #[inline]
     pub fn resume(budget: usize) -> Self {
         let (budget, follow_up) = (Budget::new(budget), Cell::new(FollowUp::Nothing));
-        let (has_yielded, has_filled_groups) = Default::default();
-        Self { budget, has_yielded, has_filled_groups, follow_up, stamp: Cell::new(None), task: None }
+        let (continuations, has_yielded, has_filled_groups) = Default::default();
+        Self { budget, continuations, has_yielded, has_filled_groups, follow_up, stamp: Cell::new(None), task: None }
     }
 
     pub fn of_task(task: &'a dyn CurrentTask) -> Self {
@@ -157,7 +158,15 @@ impl<'a> PollContext<'a> {
         Poll::Ready(())
     }
 
-    /// The same for a hot source, whose waiting signals no later one may overtake because of the yield.
+    /// The step of going on with another source in `poll_progress`. A recursion nests there until it comes back to its box,
+    /// so it yields now and then even where the budget is renewed.
+    pub fn poll_continuation(self) -> Poll<()> {
+        let count = self.state.continuations.get().wrapping_add(1);
+        self.state.continuations.set(count);
+        if usize::from(count).is_multiple_of(STEPS) { self.yield_now() } else { self.poll_step() }
+    }
+
+    /// The same as `poll_step` for a hot source, whose waiting signals no later one may overtake because of the yield.
     #[inline]
     pub fn poll_hot_step(self) -> Poll<()> {
         let polled = self.poll_step();

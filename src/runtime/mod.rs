@@ -28,8 +28,10 @@ pub use scheduler::Scheduler;
 pub(crate) use scheduler::cores;
 pub use segment::SavedScope;
 pub use stall::Stall;
+#[cfg(feature = "testing")]
+pub use target::Substitutes;
 #[cfg(feature = "client")]
 pub use target::current_loop;
-pub use target::{Substitutes, Target, ambient, on_event_loop};
+pub use target::{Target, ambient, on_event_loop};
 pub use task::{Job, Purpose, Runner, Task, cancel_here};
 pub use tracker::{TaskTracker, TrackerToken};

@@ -27,6 +27,8 @@ pub trait Job: Send + 'static {
     }
 }
 
+type BoxJob = Pin<Box<dyn Job>>;
+
 thread_local!(static CANCELS_HERE: Cell<bool> = const { Cell::new(false) });
 
 /// Drops `cancelled` with all its idle tasks on this thread, which the user has chosen for that.
@@ -50,7 +52,7 @@ pub struct Task {
 
 struct State {
     /// Taken out while it is polled, so that no user code runs under the lock.
-    job: Option<Pin<Box<dyn Job>>>,
+    job: Option<BoxJob>,
     /// The lease and the waker of the runner that polled last.
     current: Option<(u32, Waker)>,
     /// Whether it has been given to a thread that may block, so that its cleanups may block too.
@@ -114,7 +116,7 @@ impl Task {
     }
 
     /// Ends the task. Gives its job, whether that may block, and its awaiter.
-    fn take_job(&self) -> (Option<Pin<Box<dyn Job>>>, bool, Option<NonZeroU64>) {
+    fn take_job(&self) -> (Option<BoxJob>, bool, Option<NonZeroU64>) {
         let mut state = self.state.lock();
         self.lease.store(ENDED, Relaxed);
         let (taken, runner) = ((state.job.take(), state.may_block, state.awaiter), state.current.take());
@@ -123,7 +125,7 @@ impl Task {
         taken
     }
 
-    fn retire(&self, mut job: Pin<Box<dyn Job>>, last_word: impl Fn(Pin<&mut dyn Job>)) {
+    fn retire(&self, mut job: BoxJob, last_word: impl Fn(Pin<&mut dyn Job>)) {
         let _span = self.span.as_deref().map(Span::enter);
         if panics(|| last_word(job.as_mut())) {
             panics(|| last_word(job.as_mut()));
@@ -134,7 +136,7 @@ impl Task {
 
 /// A cancelled job, which is dropped where this is run.
 struct Cleanup {
-    _job: Pin<Box<dyn Job>>,
+    _job: BoxJob,
     _awaited: Option<PendingRelease>,
 }
 
@@ -202,7 +204,7 @@ impl Runner {
     }
 
     /// Takes the job, unless a stale runner still has it. That one wakes this one when it is done.
-    fn claim(&self, waker: &Waker) -> Option<Pin<Box<dyn Job>>> {
+    fn claim(&self, waker: &Waker) -> Option<BoxJob> {
         self.register(waker, |state| state.job.take())?
     }
 
@@ -221,7 +223,7 @@ impl Runner {
         Some(result)
     }
 
-    fn give_back(&self, job: Pin<Box<dyn Job>>) {
+    fn give_back(&self, job: BoxJob) {
         let mut state = self.task.state.lock();
         if self.task.has_ended() {
             drop(state);
@@ -234,7 +236,7 @@ impl Runner {
         successor.into_iter().for_each(Waker::wake);
     }
 
-    fn run(&self, mut job: Pin<Box<dyn Job>>, waker: &Waker) {
+    fn run(&self, mut job: BoxJob, waker: &Waker) {
         let state = PollState::of_task(self);
         let span = self.task.span.as_deref().map(Span::enter);
         let polled =

@@ -21,11 +21,10 @@ fn each_can_be_nested_deeper_than_the_stack() {
 #[test]
 fn each_can_be_cloned_subscribed_to_polled_and_dropped_when_it_is_nested_beyond_the_limit() {
     for_each_operator(async |entry| {
-        if !is_thorough()
-            && !["map", "flat_map", "merge_with", "zip_with", "window", "share", "retry", "timeout"]
-                .iter()
-                .any(|name| entry.name == format!("Flux::{name}"))
-        {
+        let quick = ["map", "flat_map", "merge_with", "zip_with", "window", "share", "retry", "timeout"];
+        let is_drawn = is_thorough() || quick.iter().any(|name| entry.name == format!("Flux::{name}"));
+        // These have no upstream, and their real thread may outlast the test's check for leaks.
+        if !is_drawn || entry.name.ends_with("from_blocking") {
             return;
         }
         let flux = folded(entry, if is_thorough() { 100_000 } else { 9000 });

@@ -154,7 +154,7 @@ impl<T: Send + 'static> Source for ListSource<T> {
             self.as_mut().project().cause.keep(cx);
             self.as_mut().go_on();
             if self.current.is_some() {
-                ready!(cx.poll_step());
+                ready!(cx.poll_continuation());
             }
         }
     }

@@ -118,7 +118,7 @@ impl<T: Send + 'static> Source for StartWithSource<T> {
             if end.is_err() || !self.go_on() {
                 return Poll::Ready(end);
             }
-            ready!(cx.poll_step());
+            ready!(cx.poll_continuation());
         }
         Poll::Pending
     }

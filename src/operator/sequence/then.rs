@@ -92,9 +92,8 @@ where
             if let Phase::Second(_, cause) | Phase::Ended(_, cause) = self.as_mut().project() {
                 cause.keep(cx);
             }
-            // A recursion that ends each source at once must come back to its box now and then.
             if matches!(*self, Self::Second(..)) {
-                ready!(cx.poll_step());
+                ready!(cx.poll_continuation());
             }
         }
         match self.project() {
