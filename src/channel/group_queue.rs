@@ -24,7 +24,7 @@ pub struct Traffic {
     pub items_of_full: AtomicUsize,
     /// Open groups that someone may still read.
     pub wanted: AtomicUsize,
-    /// Groups that are being read, and have items left.
+    /// Groups that have a subscriber, and have items left.
     pub unfinished: AtomicUsize,
     /// Counts the items that full groups have passed on.
     pub reads_of_full: AtomicUsize,
@@ -52,6 +52,7 @@ struct State<T> {
     watcher: Option<Waker>,
     reader: ReaderState,
     reader_has_items: bool,
+    is_subscribed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,7 +75,8 @@ impl<T> State<T> {
         let items = self.signals.len();
         let is_wanted = self.signals.end().is_none() && !matches!(self.reader, Cancelled | Dropped);
         let of_full = if self.reader == Reading && items >= FULL_GROUP { items } else { 0 };
-        let is_unfinished = !matches!(self.reader, Idle | Dropped) && (items > 0 || self.reader_has_items);
+        let is_read = self.reader != Dropped && (self.reader != Idle || self.is_subscribed);
+        let is_unfinished = is_read && (items > 0 || self.reader_has_items);
         [items, self.waker.is_some().into(), of_full, is_wanted.into(), is_unfinished.into()]
     }
 }
@@ -92,6 +94,7 @@ impl<T> GroupQueue<T> {
             watcher: None,
             reader: ReaderState::Dropped,
             reader_has_items: false,
+            is_subscribed: false,
         };
         let queue = Arc::new(Self { state: Mutex::new(state), index, serial, traffic });
         queue.change(|state| (state.signals, state.reader) = (signals, ReaderState::Idle));
@@ -168,6 +171,7 @@ impl<T> GroupReader<T> {
     pub fn subscribe(mut self, scope: &mut Scope<'_>) -> Self {
         scope.add_hot_sources(1);
         self.is_subscribed = true;
+        self.queue.change(|state| state.is_subscribed = true);
         self.needs_stamps = scope.context().needs_stamps();
         self
     }

@@ -84,3 +84,19 @@ fn a_shared_source_goes_on_while_the_runtime_of_its_first_subscriber_is_idle() {
         assert_eq!(shared.block_timeout(PATIENCE).unwrap(), 7);
     }
 }
+
+#[test]
+fn a_source_that_chooses_its_scheduler_late_goes_on_after_its_first_subscriber_has_left() {
+    let late = Flux::defer(|| Flux::range(1, 2).publish_on(Scheduler::parallel())).start_with(Flux::just(0)).boxed();
+    let escaped = Flux::just(late).flat_map(|late| late.switch_on_first(|_, all| Mono::just(all))).collect_list();
+    assert_eq!(guarded(|| escaped.flat_map_many(Flux::concat).collect_list().block()).unwrap(), [0, 1, 2]);
+}
+
+#[test]
+fn a_timer_that_expires_while_its_input_is_inspected_still_wakes_it() {
+    let brief = || Mono::delay(std::time::Duration::from_micros(100));
+    let failing = Flux::using_when(brief(), |_| Flux::just(1).concat_with(Flux::error("late")), move |_| brief());
+    let calls = failing.flat_map_sequential(|n| Flux::just(n).subscribe_on(Scheduler::parallel())).boxed();
+    let merged = Flux::merge_priority([calls, after(1, 2).flux().boxed()]).count();
+    guarded(move || (0..100).for_each(|_| assert!(merged.clone().block().is_err())));
+}

@@ -237,7 +237,8 @@ families! {
         of(move |up| up.step_by(n)).holding() => |up, n| up.window(n).concat_map(Flux::next);
         of(move |up| up.take(n)).holding().completes_if(first_window(n)) => |up, n| up.window(n).take(1).concat_all();
         grouped().ending_last() => |up| up.group_by(|item| key(item.value)).merge_all();
-        grouped().ending_last() => |up| up.group_by(|item| key(item.value)).concat_all();
+        // The error reaches the first group, and `concat_all` goes no further.
+        grouped() => |up| up.group_by(|item| key(item.value)).concat_all();
         grouped().reopening() => |up, on| {
             up.group_by(|item| key(item.value)).flat_map(move |group| group.publish_on(&on))
         };

@@ -29,6 +29,7 @@ fn start<T: Send + 'static>(
     local: Option<Arc<LocalExecutor>>,
 ) -> BoxSource<T> {
     let placement = scope.any_placement().expect("the segment has a placement");
+    let local = local.map(|local| LocalTasks(local, placement.clone()));
     let link = Link { demand, local, awaiter: scope.context().awaiter() };
     match placement.is_chosen() {
         true => run_placed(source, link, placement),
@@ -39,7 +40,7 @@ fn start<T: Send + 'static>(
 /// How a source is to be read once it is a task.
 struct Link {
     demand: Demand,
-    local: Option<Arc<LocalExecutor>>,
+    local: Option<LocalTasks>,
     awaiter: Option<NonZeroU64>,
 }
 
@@ -57,7 +58,6 @@ fn run_placed<T: Send + 'static>(
     let receiver = link(source, demand);
     receiver.task().set_awaiter(awaiter);
     placement.admit(receiver.task());
-    let local = local.map(|local| LocalTasks(local, placement.clone()));
     BoxSource::new(Remote { task: Some(RemoteTask { receiver, local, successor }), rest: BoxSource::Ready(None) })
 }
 

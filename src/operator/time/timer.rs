@@ -1,6 +1,6 @@
 //! A deadline that can be moved, and needs no runtime until it is waited for.
 
-use crate::plumbing::{PollContext, Stamp};
+use crate::plumbing::{Hint, PollContext, Stamp};
 use crate::runtime;
 use pin_project::pin_project;
 use std::pin::Pin;
@@ -56,6 +56,10 @@ impl Timer {
         let Some(deadline) = deadline else { return Poll::Pending };
         let now = Instant::now();
         if now >= deadline {
+            // Whoever only inspects this source relies on the wake-up, which tokio's timer may not have sent yet.
+            if cx.has_hint(Hint::WantsNotes) && self.sleep.as_ref().is_some_and(|sleep| !sleep.is_elapsed()) {
+                cx.waker().wake_by_ref();
+            }
             return Poll::Ready(now);
         }
         let this = self.project();
