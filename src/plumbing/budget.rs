@@ -12,9 +12,16 @@ pub const STEPS: usize = 1024;
 /// Steps that a side input may take however much the main one has spent.
 const SIDE_STEPS: usize = 64;
 
-/// After this long the steps that are left are forfeit. The coarse clock ticks about as often.
+/// A slice of time. The coarse clock ticks about as often.
 // The loom models must not depend on the clock.
 const TIME: Duration = Duration::from_millis(if cfg!(test) { 3_600_000 } else { 3 });
+
+/// After this many slices the steps that are left are forfeit. One alone may be the system's doing, and a pipeline that is
+/// ready at once should not be pending for that. With a deadline it is one all the same.
+const SLICES: u8 = 2;
+
+/// The same while hot inputs are kept in order, where a yield has every operator read ahead.
+const ORDERED_SLICES: u8 = 16;
 
 /// Steps before the clock is first read, so that a poll for one item never reads it.
 const UNTIMED_STEPS: usize = 2;
@@ -44,13 +51,22 @@ pub struct Budget {
     /// The length of the next run.
     next_run: Cell<usize>,
     expires: Cell<Option<Instant>>,
+    used_slices: Cell<u8>,
+    slices: Cell<u8>,
 }
 
 impl Budget {
     #[inline]
     pub fn new(steps: usize) -> Self {
         let run_end = steps.saturating_sub(UNTIMED_STEPS).into();
-        Self { left: steps.into(), run_end, next_run: 1.into(), expires: None.into() }
+        Self {
+            left: steps.into(),
+            run_end,
+            next_run: 1.into(),
+            expires: None.into(),
+            used_slices: 0.into(),
+            slices: SLICES.into(),
+        }
     }
 
     #[inline]
@@ -77,6 +93,11 @@ impl Budget {
         self.left.set(0);
     }
 
+    #[inline]
+    pub fn note_order(&self) {
+        self.slices.set(ORDERED_SLICES);
+    }
+
     /// Begins a run of one step.
     #[inline]
     pub fn start_clock(&self) {
@@ -93,7 +114,14 @@ impl Budget {
         }
         let now = Instant::now_without_cache_update();
         match self.expires.get() {
-            Some(expires) if now >= expires => return self.forfeit(),
+            Some(expires) if now >= expires => {
+                self.used_slices.set(self.used_slices.get().saturating_add(1));
+                if HAS_DEADLINE.get() || self.used_slices.get() >= self.slices.get() {
+                    return self.forfeit();
+                }
+                self.expires.set(Some(now + TIME));
+                self.next_run.set(1);
+            }
             Some(_) => {}
             None => self.expires.set(Some(now + TIME)),
         }

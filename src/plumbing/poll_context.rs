@@ -280,6 +280,9 @@ impl PollContext<'_> {
     pub fn note(self, note: Note) {
         if let Some(horizon) = self.horizon {
             horizon.note(note);
+            if matches!(note, Note::Hot) {
+                self.state.budget.note_order();
+            }
         }
     }
 

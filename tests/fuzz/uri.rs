@@ -1,6 +1,5 @@
 //! URI templates: whatever a value holds, the URL is the one for a harmless word, with the escaped value in its place.
 
-use futures::FutureExt;
 use monoflux::http::Response;
 use monoflux::reqwest::Url;
 use monoflux::{ErrorKind, Mono, RequestSpec, WebClient};
@@ -50,7 +49,7 @@ pub fn check(input: &[u8]) {
 
 /// `None` if the request is refused.
 fn sent_to(request: RequestSpec) -> Option<Url> {
-    match request.retrieve().body_to_text().into_future().now_or_never().unwrap() {
+    match futures::executor::block_on(request.retrieve().body_to_text().into_future()) {
         Ok(url) => Some(url.parse().unwrap()),
         Err(error) if error.kind() == ErrorKind::InvalidInput => None,
         Err(error) => panic!("{error}"),

@@ -115,10 +115,15 @@ impl Consumer {
             End::Selecting => self.run(limit, async move {
                 let mut signals = flux.into_stream();
                 loop {
-                    match signals.next().now_or_never().map(|next| taker.wants_more_after(next)) {
-                        Some(false) => return,
-                        Some(true) => {}
-                        None => tokio::task::yield_now().await,
+                    let next = match signals.next().now_or_never() {
+                        Some(next) => next,
+                        None => {
+                            tokio::task::yield_now().await;
+                            signals.next().await
+                        }
+                    };
+                    if !taker.wants_more_after(next) {
+                        return;
                     }
                 }
             }),

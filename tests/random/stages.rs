@@ -248,7 +248,7 @@ families! {
         same() => |up| Flux::just(up).flat_map(|up| up.switch_on_first(|_, all| Mono::just(all))).concat_all();
         same().holding() => |up| up.window_until(|item| key(item.value) == 0).collect_list().flat_map_many(Flux::concat);
         same().skipping() => |up, n| up.window(n).switch_on_next();
-        any_order().ending_last() => |up, n| up.group_by(|item| key(item.value)).flat_map(move |group| group.take(n));
+        any_order() => |up, n| up.group_by(|item| key(item.value)).flat_map(move |group| group.take(n));
         any_order().skipping() => |up, wait, on| {
             let windows = up.window_time_sliding(wait * 2, wait).flat_map(move |window| window.publish_on(&on));
             windows.distinct_by_key(|item| item.value)
