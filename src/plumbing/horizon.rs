@@ -79,18 +79,28 @@ impl<'a> Horizon<'a> {
     }
 
     pub(super) fn admits(&self, stamp: &Stamp) -> bool {
+        // A loop, since horizons nest as deep as pipelines do.
+        for horizon in std::iter::successors(Some(self), |horizon| horizon.outer) {
+            match horizon.limit.get() {
+                Limit::Unordered => return !horizon.notes.get().has(Note::Hot),
+                _ if !horizon.is_within(stamp) => return false,
+                _ => {}
+            }
+        }
+        true
+    }
+
+    fn is_within(&self, stamp: &Stamp) -> bool {
         let is_within = match self.limit.get() {
-            Limit::Unordered => return !self.notes.get().has(Note::Hot),
+            Limit::Unordered => true,
             Limit::Closed => false,
             Limit::Open { granted, next } => {
                 granted.is_some_and(|granted| *stamp <= granted)
                     || next.is_none_or(|next| *stamp < next) && !self.is_woken()
             }
         };
-        is_within
-            // A timeout may not fire while an older signal from its own upstream is held back.
-&& (!stamp.is_timer() || self.report.get().is_none_or(|held_back| *stamp <= held_back))
-            && self.outer.is_none_or(|outer| outer.admits(stamp))
+        // A timeout may not fire while an older signal from its own upstream is held back.
+        is_within && (!stamp.is_timer() || self.report.get().is_none_or(|held_back| *stamp <= held_back))
     }
 
     #[inline]

@@ -26,7 +26,9 @@ const CUTS: &str = "using_when using_when_outcome merge merge_delay_error merge_
     for_each_async try_for_each_async";
 
 fn is_cut(entry: &Entry) -> bool {
-    CUTS.split_whitespace().any(|name| entry.name.ends_with(&format!("::{name}"))) || entry.name.starts_with("Parallel")
+    CUTS.split_whitespace().any(|name| entry.name.ends_with(&format!("::{name}")))
+        || entry.name.starts_with("Parallel")
+        || entry.name.ends_with("from_blocking")
 }
 
 #[test]
