@@ -196,7 +196,10 @@ fn for_each_operator(scenario: impl AsyncFn(&Entry) + Copy + Send + 'static) {
             done.send(())
         };
         std::thread::Builder::new().name(name.into()).stack_size(STACK).spawn(run).unwrap();
-        outcome.recv_timeout(Duration::from_secs(60)).err().map(|why| format!("{name}: {why:?}"))
+        outcome
+            .recv_timeout(Duration::from_secs(if is_thorough() { 600 } else { 60 }))
+            .err()
+            .map(|why| format!("{name}: {why:?}"))
     };
     let failures: Vec<_> = all_entries().filter_map(fails).collect();
     assert!(failures.is_empty(), "{failures:#?}");

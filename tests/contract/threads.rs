@@ -17,6 +17,7 @@ async fn stays_on_its_scheduler(operators: impl FnOnce(Flux<Item>) -> Flux<Item>
 }
 
 /// These take the upstream as an inner or as one of a list, or share or await it, and so leave what follows on the caller.
+/// A source on a real thread has no upstream to follow.
 const CUTS: &str = "using_when using_when_outcome merge merge_delay_error merge_sequential merge_sequential_delay_error \
     merge_comparing merge_comparing_by merge_comparing_delay_error merge_priority merge_priority_by \
     merge_priority_delay_error first_with_signal first_with_value zip zip_delay_error zip_all zip_all_delay_error when \
